@@ -1,0 +1,55 @@
+//! Arithmetic on a point's parameters, such as `2*n^3`.
+
+use benchsweep_model::Params;
+use exmex::{Express, FlatEx};
+
+use super::error::Flaw;
+
+/// exmex parses by recursion, so length bounds the depth.
+const LONGEST: usize = 200;
+const EXAMPLE: &str = "write a formula of numeric parameters, such as \"2*n^3\" or \"n*log2(n)\"";
+
+#[derive(Clone, Debug)]
+pub(super) struct Formula(FlatEx<f64>);
+
+impl Formula {
+    pub(super) fn parse(text: &str, axes: &[&str]) -> Result<Self, Flaw> {
+        if text.len() > LONGEST {
+            return Err(Flaw::new(format!("this formula is over {LONGEST} characters"), EXAMPLE));
+        }
+        // In braces, a parameter named `e` or `max_len` is not taken for a constant or an operator.
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let pieces = text.split_inclusive(|c| !is_word(c)).map(|piece| {
+            let word = piece.trim_end_matches(|c| !is_word(c));
+            if axes.contains(&word) { format!("{{{word}}}{}", &piece[word.len()..]) } else { piece.to_owned() }
+        });
+        let formula = exmex::parse::<f64>(&pieces.collect::<String>());
+        let formula = formula.map_err(|_| Flaw::new(format!("`{text}` is not a formula"), EXAMPLE))?;
+        match formula.var_names().iter().find(|name| !axes.contains(&name.as_str())) {
+            Some(unknown) => Err(Flaw::unknown("parameter", unknown, axes.iter().copied())),
+            None => Ok(Self(formula)),
+        }
+    }
+
+    pub(super) fn at(&self, params: &Params) -> Result<f64, Flaw> {
+        let values: Option<Vec<f64>> = self.0.var_names().iter().map(|name| params.number(name)).collect();
+        let amount =
+            values.and_then(|values| self.0.eval(&values).ok()).filter(|amount| (0.0..f64::INFINITY).contains(amount));
+        amount.ok_or_else(|| Flaw::new(format!("the formula gives no amount at {}", params.label()), EXAMPLE))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_follow_the_usual_precedence_with_any_parameter_name() {
+        let params = "n=8;e=3;max_len=5".parse().unwrap();
+        let value = |text| Formula::parse(text, &["n", "e", "max_len"]).and_then(|formula| formula.at(&params));
+        assert_eq!(value("2*n^3"), Ok(1024.0));
+        assert_eq!(value("n*log2(n) - e - max_len + 1"), Ok(17.0));
+        assert_eq!(value("n/2*e"), Ok(12.0));
+        assert!(value("n/0").is_err() && value("2*m").is_err() && value("n*").is_err());
+    }
+}

@@ -1,0 +1,157 @@
+//! The values of one axis. They stay as spelled, since `python{v}` needs `3.10` and not `3.1`.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use benchsweep_model::Value as ParamValue;
+use toml::{Table, Value};
+
+use super::error::Flaw;
+use super::raw::Scalar;
+
+pub(super) const MOST_POINTS: usize = 100_000;
+
+const FORMS: &str = "write a list, { from = 1, to = 9, step = 2 } or { powers = [2, 10], from = 2, to = 1024 }";
+
+/// `--set n=64,128`: other values for an axis.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub(super) axis: String,
+    pub(super) values: Vec<String>,
+}
+
+impl Setting {
+    pub fn axis(&self) -> &str {
+        &self.axis
+    }
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (axis, values) = text.split_once('=').unwrap_or((text, ""));
+        let values: Vec<String> = values.split(',').map(|value| value.trim().to_owned()).collect();
+        if values.iter().any(String::is_empty) {
+            return Err("expected an axis and its values, as in n=64,128".into());
+        }
+        Ok(Self { axis: axis.trim().to_owned(), values: distinct(values).map_err(|flaw| flaw.0)? })
+    }
+}
+
+pub(super) fn values(written: Value) -> Result<Vec<String>, Flaw> {
+    let scalar = |value| Scalar::try_from(value).map(|scalar| scalar.0).map_err(|cause| Flaw::new(cause, FORMS));
+    let values = match written {
+        Value::Array(list) => list.into_iter().map(scalar).collect::<Result<_, _>>()?,
+        Value::Table(range) => generated(&range)?.iter().map(f64::to_string).collect(),
+        single => vec![scalar(single)?],
+    };
+    if values.is_empty() { Err(Flaw::new("this axis has no values", FORMS)) } else { distinct(values) }
+}
+
+pub(super) fn too_large() -> Flaw {
+    Flaw::new(format!("this grid has more than {MOST_POINTS} points"), "take larger steps, or split the benchmark")
+}
+
+/// Drops plain repeats, and refuses two spellings of one number, which may be two versions.
+fn distinct(values: Vec<String>) -> Result<Vec<String>, Flaw> {
+    let mut seen: HashMap<ParamValue, String> = HashMap::new();
+    let mut kept = Vec::new();
+    for text in values {
+        match seen.insert(text.as_str().into(), text.clone()) {
+            None => kept.push(text),
+            Some(earlier) if earlier.trim_end_matches(".0") == text.trim_end_matches(".0") => {}
+            Some(earlier) => {
+                let cause = format!("`{earlier}` and `{text}` are the same number");
+                return Err(Flaw::new(cause, format!("if they are names, make them text, as in \"v{text}\"")));
+            }
+        }
+    }
+    Ok(kept)
+}
+
+fn generated(range: &Table) -> Result<Vec<f64>, Flaw> {
+    const KEYS: [&str; 4] = ["powers", "from", "to", "step"];
+    if let Some(key) = range.keys().find(|key| !KEYS.contains(&key.as_str())) {
+        return Err(Flaw::unknown("key", key, KEYS));
+    }
+    let number =
+        |value: &Value| value.as_float().or(value.as_integer().map(|whole| whole as f64)).filter(|n| n.is_finite());
+    let required = |key: &str| {
+        range.get(key).and_then(number).ok_or_else(|| Flaw::new(format!("`{key}` must be a number"), FORMS))
+    };
+    let (from, to) = (required("from")?, required("to")?);
+    if from > to {
+        return Err(Flaw::new("`from` is above `to`", "swap them"));
+    }
+    match (range.get("powers"), range.get("step")) {
+        (Some(_), Some(_)) => Err(Flaw::new("a range has `powers` or `step`, not both", FORMS)),
+        (Some(bases), None) => {
+            let bases = bases.as_array().map_or(std::slice::from_ref(bases), Vec::as_slice);
+            let bases: Option<Vec<f64>> = bases.iter().map(|base| number(base).filter(|&base| base >= 2.0)).collect();
+            Ok(powers(&bases.ok_or_else(|| Flaw::new("`powers` must list numbers from 2 up", FORMS))?, from, to))
+        }
+        (None, Some(_)) => steps(from, to, required("step")?),
+        (None, None) => steps(from, to, 1.0),
+    }
+}
+
+fn powers(bases: &[f64], from: f64, to: f64) -> Vec<f64> {
+    let of = |&base: &f64| {
+        std::iter::successors(Some(1.0), move |power| Some(power * base)).take_while(move |&power| power <= to)
+    };
+    let mut all: Vec<f64> = bases.iter().flat_map(of).filter(|&power| power >= from).collect();
+    all.sort_by(f64::total_cmp);
+    all
+}
+
+fn steps(from: f64, to: f64, step: f64) -> Result<Vec<f64>, Flaw> {
+    if step <= 0.0 {
+        return Err(Flaw::new("`step` must be above zero", FORMS));
+    }
+    let last = ((to - from) / step + 1e-9).floor();
+    if last >= MOST_POINTS as f64 {
+        return Err(too_large());
+    }
+    // Rounding makes the third step of 0.1 come out as 0.3.
+    let tidy = |value: f64| format!("{value:.12}").parse().unwrap_or(value);
+    Ok((0..=last as u32).map(|index| tidy(from + f64::from(index) * step)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn axis(text: &str) -> Result<String, Flaw> {
+        values(format!("n = {text}").parse::<Table>().unwrap().remove("n").unwrap()).map(|values| values.join(" "))
+    }
+
+    #[test]
+    fn the_usual_grid_has_28_sizes() {
+        let sizes = "2 3 4 8 9 10 16 27 32 64 81 100 128 243 256 512 729 1000 1024 2048 2187 4096 6561 8192 10000 16384 19683 32768";
+        assert_eq!(axis("{ powers = [2, 3, 10], from = 2, to = 32768 }").unwrap(), sizes);
+    }
+
+    #[test]
+    fn ranges_and_lists_give_each_value_once_and_as_spelled() {
+        assert_eq!(axis("{ from = 0.1, to = 0.4, step = 0.1 }").unwrap(), "0.1 0.2 0.3 0.4");
+        assert_eq!(axis("{ powers = [2, 4], from = 1, to = 4 }").unwrap(), "1 2 4");
+        assert_eq!(axis(r#"[1024, 1024.0, "1024", "3.10", true]"#).unwrap(), "1024 3.10 true");
+    }
+
+    #[test]
+    fn endless_and_empty_axes_are_refused() {
+        for text in [
+            "[]",
+            "[[1]]",
+            r#"["3.1", "3.10"]"#,
+            "{ powers = [1], from = 1, to = 9 }",
+            "{ powers = [2], from = 5, to = 7 }",
+            "{ from = 1, to = 9, step = 0 }",
+            "{ from = 1, to = 1e15 }",
+            "{ from = 1, to = inf }",
+        ] {
+            assert!(axis(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! `benchsweep.toml`, checked in full before anything runs. docs/config.md is its reference.
+
+mod benchmark;
+mod error;
+mod formula;
+mod grid;
+mod program;
+mod raw;
+mod template;
+
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+pub use benchmark::{Benchmark, Device, Point};
+pub use error::Error;
+use error::Problem;
+pub use grid::Setting;
+pub(crate) use program::{Format, Program};
+
+const LARGEST_CONFIG: u64 = 4 << 20;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    pub branch: Option<String>,
+    /// A shell command, run once a commit.
+    pub build: Option<String>,
+    pub(crate) build_timeout: Duration,
+    pub benchmarks: Vec<Benchmark>,
+}
+
+impl Config {
+    pub const FILE_NAME: &str = "benchsweep.toml";
+
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_CONFIG + 1).read_to_end(&mut bytes));
+        match read {
+            Err(error) => {
+                Err(Error::whole(path, format!("cannot be read: {error}"), "`benchsweep init` writes a config"))
+            }
+            Ok(size) if size as u64 > LARGEST_CONFIG => {
+                Err(Error::whole(path, "is over 4 MiB".into(), "is this the config?"))
+            }
+            Ok(_) => Self::parse(&benchsweep_formats::decode(&bytes), path),
+        }
+    }
+
+    /// `path` names the text in errors.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
+        let raw = toml::from_str(text).map_err(|error| Problem::from_toml(&error));
+        raw.and_then(Self::check).map_err(|problem| problem.locate(path, text))
+    }
+
+    fn check(raw: raw::Config) -> Result<Self, Problem> {
+        let mut benchmarks: Vec<Benchmark> = Vec::new();
+        for benchmark in raw.benchmark {
+            let name = &benchmark.name;
+            if benchmarks.iter().any(|earlier| earlier.name == name.get_ref().trim()) {
+                let cause = format!("there is already a benchmark named `{name}`");
+                return Err(Problem::new(
+                    name,
+                    cause,
+                    "a name is a key in the store: give each its own, such as `json/encode`",
+                ));
+            }
+            benchmarks.push(Benchmark::check(benchmark, raw.build.as_deref())?);
+        }
+        let build_timeout = raw.build_timeout.map_or(Duration::from_secs(3600), |timeout| timeout.0);
+        Ok(Self { branch: raw.branch, build: raw.build, build_timeout, benchmarks })
+    }
+}

@@ -1,0 +1,158 @@
+//! Running a build, or a benchmark at one point, as a child process.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use benchsweep_model::{Metric, Status, quantity};
+
+use crate::config::{Format, Program};
+use crate::output::{Lines, Tail};
+use crate::platform::{End, Exit, Stream, Supervisor};
+use crate::{Benchmark, Config, Device, Interrupt, Invocation, Measurer, Point};
+
+/// A folder in which commands run.
+pub struct Workspace {
+    folder: PathBuf,
+    variables: Vec<(String, Option<OsString>)>,
+    supervisor: Supervisor,
+}
+
+impl Workspace {
+    /// `variables` are set, or with `None` removed, for every command.
+    pub fn new(folder: &Path, variables: Vec<(String, Option<OsString>)>, interrupt: &Interrupt) -> io::Result<Self> {
+        Ok(Self { folder: std::path::absolute(folder)?, variables, supervisor: Supervisor::new(interrupt)? })
+    }
+
+    /// Runs the config's build, if it has one. The error is the reason to record for every point.
+    pub fn build(&mut self, config: &Config) -> Result<(), String> {
+        let Some(script) = &config.build else { return Ok(()) };
+        let mut command = self.command(["sh", "-c", script].map(String::from).into());
+        command.stdout(Stdio::piped());
+        // Build tools disagree on which stream errors belong to.
+        let mut tail = Tail::default();
+        let exit = self.supervisor.run(&mut command, config.build_timeout, &mut |_, bytes| tail.push(bytes));
+        match failure(&exit, &command, config.build_timeout) {
+            Some((_, cause)) => Err(tail.explain(&format!("the build {cause}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn command(&self, words: Vec<String>) -> Command {
+        // Whether a relative path starts from the child's folder differs between platforms.
+        let is_path = words[0].contains(std::path::is_separator);
+        let mut command = Command::new(if is_path { self.folder.join(&words[0]) } else { PathBuf::from(&words[0]) });
+        command
+            .args(&words[1..])
+            .current_dir(&self.folder)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped());
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
+    fn try_invoke(&mut self, benchmark: &Benchmark, point: &Point) -> io::Result<Invocation> {
+        let folder = benchmark.needs_folder().then(tempfile::tempdir).transpose()?;
+        let out = folder.as_ref().map(|folder| folder.path().to_string_lossy()).unwrap_or_default();
+        let values = point.values(&out);
+        let mut command = self.command(match &benchmark.program {
+            Program::Words(words) => words.iter().map(|word| word.fill(&values)).collect(),
+            Program::Script(script) => vec!["sh".into(), "-c".into(), script.fill_script(&values)],
+            // In a process of its own, a kernel can be timed out, and its memory goes when it ends.
+            Program::Kernel(kernel) => {
+                let this = std::env::current_exe()?.to_string_lossy().into_owned();
+                vec![this, "kernel".into(), kernel.name().into(), point.params.to_string()]
+            }
+        });
+        if benchmark.device == Device::Gpu {
+            command.env(crate::gpu::ORDER, crate::gpu::BY_BUS);
+        }
+        command.envs(benchmark.env.iter().map(|(name, value)| (name, value.fill(&values))));
+        if benchmark.format == Format::Lines && benchmark.results.is_none() {
+            command.stdout(Stdio::piped());
+        }
+
+        let (mut lines, mut tail) = (Lines::default(), Tail::default());
+        let exit = self.supervisor.run(&mut command, benchmark.timeout, &mut |stream, bytes| match stream {
+            Stream::Out => lines.push(bytes),
+            Stream::Err => tail.push(bytes),
+        });
+        if self.supervisor.is_interrupted() {
+            return Ok(Invocation::Cancelled);
+        }
+        if let Some((status, cause)) = failure(&exit, &command, benchmark.timeout) {
+            return Ok(Invocation::Absent(status, tail.explain(&cause)));
+        }
+        let exit = exit?;
+        let samples = match (benchmark.format, &benchmark.results) {
+            (Format::Wall, _) => Ok(wall_samples(&exit)),
+            (Format::Lines, None) => lines.finish(),
+            (Format::Lines, Some(path)) => read_results(Path::new(&path.fill(&values))),
+        };
+        Ok(match samples {
+            Ok(samples) => Invocation::Done(exit.wall, samples),
+            Err((Status::Skipped, reason)) => Invocation::Absent(Status::Skipped, reason),
+            Err((status, cause)) => Invocation::Absent(status, tail.explain(&cause)),
+        })
+    }
+}
+
+impl Measurer for Workspace {
+    fn invoke(&mut self, benchmark: &Benchmark, point: &Point) -> Invocation {
+        let unprepared = |error| Invocation::Absent(Status::Failed, format!("could not be prepared: {error}"));
+        self.try_invoke(benchmark, point).unwrap_or_else(unprepared)
+    }
+}
+
+fn failure(exit: &io::Result<Exit>, command: &Command, limit: Duration) -> Option<(Status, String)> {
+    let cause = match exit.as_ref().map(|exit| exit.end) {
+        Ok(End::Exited(status)) if status.success() => return None,
+        Ok(End::Exited(status)) => format!("ended with {}", status.to_string().replacen(':', "", 1)),
+        Ok(End::TimedOut) => {
+            return Some((Status::Timeout, format!("did not end within {}", quantity(limit.as_secs_f64(), "s"))));
+        }
+        Ok(End::Interrupted) => "was interrupted".to_owned(),
+        Err(error) => {
+            // The reason is published, and the folder is a local path.
+            let program = Path::new(command.get_program());
+            let program =
+                command.get_current_dir().and_then(|folder| program.strip_prefix(folder).ok()).unwrap_or(program);
+            format!("could not start `{}`: {error}", program.display())
+        }
+    };
+    Some((Status::Failed, cause))
+}
+
+fn wall_samples(exit: &Exit) -> Vec<(Metric, Vec<f64>)> {
+    let usage = exit.usage.iter().flat_map(|usage| {
+        [
+            (Metric::new(Metric::CPU_TIME, "s"), usage.cpu.as_secs_f64()),
+            (Metric::new(Metric::PEAK_MEMORY, "B"), usage.peak_memory),
+        ]
+    });
+    [(Metric::time(), exit.wall.as_secs_f64())]
+        .into_iter()
+        .chain(usage)
+        .map(|(metric, value)| (metric, vec![value]))
+        .collect()
+}
+
+fn read_results(path: &Path) -> Result<Vec<(Metric, Vec<f64>)>, (Status, String)> {
+    let unreadable = |error| (Status::Failed, format!("its results file could not be read: {error}"));
+    let (mut file, mut lines, mut buffer) = (File::open(path).map_err(unreadable)?, Lines::default(), [0; 8192]);
+    loop {
+        match file.read(&mut buffer).map_err(unreadable)? {
+            0 => return lines.finish(),
+            count => lines.push(&buffer[..count]),
+        }
+    }
+}

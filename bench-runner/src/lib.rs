@@ -1,0 +1,15 @@
+//! Reads the config, and measures its grids. Results leave through a callback: nothing here stores them.
+
+mod config;
+mod gpu;
+mod host;
+mod invoke;
+mod output;
+mod platform;
+mod sweep;
+
+pub use config::{Benchmark, Config, Device, Error as ConfigError, Point, Setting};
+pub use host::Host;
+pub use invoke::Workspace;
+pub use platform::Interrupt;
+pub use sweep::{Invocation, Measurer, Progress, Sweep};

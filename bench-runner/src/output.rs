@@ -1,0 +1,107 @@
+//! What is kept of a child's output, however much it prints.
+
+use benchsweep_formats::{Line, decode, read_line};
+use benchsweep_model::{Metric, Status, one_line};
+
+const TAIL_BYTES: usize = 2000;
+const TAIL_LINES: usize = 20;
+const LONGEST_LINE: usize = 4096;
+const MOST_SAMPLES: usize = 1_000_000;
+const MOST_METRICS: usize = 1000;
+
+/// The end of a stream.
+#[derive(Default)]
+pub(crate) struct Tail(Vec<u8>);
+
+impl Tail {
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
+        self.0.extend(bytes);
+        self.0.drain(..self.0.len().saturating_sub(TAIL_BYTES));
+    }
+
+    /// `cause`, and under it the last lines.
+    pub(crate) fn explain(&self, cause: &str) -> String {
+        let start = self.0.iter().position(|byte| byte & 0xc0 != 0x80).unwrap_or(0);
+        let text = decode(&self.0[start..]).replace('\t', "    ");
+        let lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty()).collect();
+        let last = lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|line| one_line(line));
+        last.fold(cause.to_owned(), |reason, line| reason + "\n" + &line)
+    }
+}
+
+/// Reads the `lines` format as it arrives.
+#[derive(Default)]
+pub(crate) struct Lines {
+    partial: Vec<u8>,
+    samples: Vec<(Metric, Vec<f64>)>,
+    count: usize,
+    absence: Option<(Status, String)>,
+}
+
+impl Lines {
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
+        for piece in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
+            self.partial.extend(&piece[..piece.len().min(LONGEST_LINE - self.partial.len())]);
+            if matches!(piece.last(), Some(b'\n' | b'\r')) {
+                self.end_line();
+            }
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Vec<(Metric, Vec<f64>)>, (Status, String)> {
+        self.end_line();
+        match self.absence {
+            Some(absence) => Err(absence),
+            None if self.count == 0 => Err((Status::Failed, "printed no line like `benchsweep: time 12.5 us`".into())),
+            None => Ok(self.samples),
+        }
+    }
+
+    fn end_line(&mut self) {
+        if self.absence.is_none() {
+            self.absence = match read_line(&self.partial) {
+                Some(Line::Sample(metric, value)) => self.add(metric, value).map(|cause| (Status::Failed, cause)),
+                Some(Line::Skip(reason)) => Some((Status::Skipped, reason)),
+                Some(Line::Malformed(cause)) => Some((Status::Failed, cause)),
+                _ => None,
+            };
+        }
+        self.partial.clear();
+    }
+
+    fn add(&mut self, metric: Metric, value: f64) -> Option<String> {
+        self.count += 1;
+        match self.samples.iter_mut().find(|(known, _)| known.name == metric.name) {
+            Some((known, values)) if known.unit == metric.unit => values.push(value),
+            Some((known, _)) => {
+                return Some(format!("printed `{}` in both `{}` and `{}`", known.name, known.unit, metric.unit));
+            }
+            None => self.samples.push((metric, vec![value])),
+        }
+        let is_too_much = self.count > MOST_SAMPLES || self.samples.len() > MOST_METRICS;
+        is_too_much.then(|| format!("printed more than the limit of {MOST_SAMPLES} samples or {MOST_METRICS} metrics"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_may_arrive_in_any_pieces_and_amid_any_noise() {
+        let mut lines = Lines::default();
+        lines.push(&vec![b'x'; 100_000]);
+        for piece in ["\nbenchsweep: ti", "me 2 ms\r\n50%\rbenchsweep: time 4", " ms"] {
+            lines.push(piece.as_bytes());
+        }
+        assert_eq!(lines.finish(), Ok(vec![(Metric::time(), vec![0.002, 0.004])]));
+    }
+
+    #[test]
+    fn only_the_end_of_a_long_stream_is_kept() {
+        let mut tail = Tail::default();
+        (0..10_000).for_each(|line| tail.push(format!("líne {line}\n").as_bytes()));
+        let reason = tail.explain("exited with 1");
+        assert!(reason.starts_with("exited with 1\nlíne 9980\n") && reason.ends_with("líne 9999"), "{reason}");
+    }
+}

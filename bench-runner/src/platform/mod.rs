@@ -1,0 +1,63 @@
+//! All that differs between operating systems.
+
+#[cfg_attr(unix, path = "process_unix.rs")]
+#[cfg_attr(not(unix), path = "process_portable.rs")]
+mod process;
+mod sensors;
+mod tree;
+
+use std::io;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+pub(crate) use process::Supervisor;
+pub(crate) use sensors::{busy_cores, cpu_signature, governor, is_on_battery};
+
+/// Whether the user, or a CI system, has asked this process to stop.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt(Arc<AtomicUsize>);
+
+impl Interrupt {
+    /// From now on, Ctrl-C and its kin are noted here instead of ending the process.
+    pub fn listen() -> io::Result<Self> {
+        let interrupt = Self::default();
+        for signal in process::stop_signals() {
+            signal_hook::flag::register_usize(signal, Arc::clone(&interrupt.0), signal as usize)?;
+        }
+        Ok(interrupt)
+    }
+
+    pub fn signal(&self) -> Option<u8> {
+        Some(self.0.load(Ordering::Relaxed) as u8).filter(|&signal| signal != 0)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Out,
+    Err,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum End {
+    Exited(ExitStatus),
+    TimedOut,
+    Interrupted,
+}
+
+pub(crate) struct Exit {
+    pub(crate) end: End,
+    pub(crate) wall: Duration,
+    pub(crate) usage: Option<Usage>,
+}
+
+pub(crate) struct Usage {
+    pub(crate) cpu: Duration,
+    /// In bytes.
+    pub(crate) peak_memory: f64,
+}
+
+/// How soon an interrupt is noticed.
+const TICK: Duration = Duration::from_millis(50);

@@ -1,0 +1,78 @@
+//! Running a child with the standard library alone. It tells no CPU time or peak memory.
+
+use std::io::{self, Read};
+use std::process::{Command, ExitStatus};
+use std::sync::mpsc::{self, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::tree::Mark;
+use super::{End, Exit, Interrupt, Stream, TICK};
+
+pub(super) fn stop_signals() -> Vec<i32> {
+    vec![signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM]
+}
+
+pub(crate) struct Supervisor {
+    interrupt: Interrupt,
+}
+
+enum Event {
+    Output(Stream, Vec<u8>),
+    Ended(io::Result<ExitStatus>, Instant),
+}
+
+impl Supervisor {
+    pub(crate) fn new(interrupt: &Interrupt) -> io::Result<Self> {
+        Ok(Self { interrupt: interrupt.clone() })
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupt.signal().is_some()
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        command: &mut Command,
+        limit: Duration,
+        sink: &mut dyn FnMut(Stream, &[u8]),
+    ) -> io::Result<Exit> {
+        let mark = Mark::put_on(command);
+        let (events, inbox) = mpsc::sync_channel(16);
+        let start = Instant::now();
+        let mut child = command.spawn()?;
+        let pid = child.id();
+        forward(child.stdout.take(), Stream::Out, events.clone());
+        forward(child.stderr.take(), Stream::Err, events.clone());
+        thread::spawn(move || events.send(Event::Ended(child.wait(), Instant::now())).ok());
+
+        let (end, ended) = loop {
+            match inbox.recv_timeout(TICK) {
+                Ok(Event::Output(stream, bytes)) => sink(stream, &bytes),
+                Ok(Event::Ended(status, at)) => break (End::Exited(status?), at),
+                Err(_) => {}
+            }
+            if self.is_interrupted() || start.elapsed() >= limit {
+                mark.kill_tree(pid);
+                break (if self.is_interrupted() { End::Interrupted } else { End::TimedOut }, Instant::now());
+            }
+        };
+        // A grandchild may hold the pipes open, so the rest of the output is waited for only briefly.
+        for event in std::iter::from_fn(|| inbox.recv_timeout(TICK).ok()).take(256) {
+            if let Event::Output(stream, bytes) = event {
+                sink(stream, &bytes);
+            }
+        }
+        Ok(Exit { end, wall: ended - start, usage: None })
+    }
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, events: SyncSender<Event>) {
+    let Some(mut pipe) = pipe else { return };
+    thread::spawn(move || {
+        let mut buffer = [0; 8192];
+        while let Ok(count @ 1..) = pipe.read(&mut buffer)
+            && events.send(Event::Output(stream, buffer[..count].to_vec())).is_ok()
+        {}
+    });
+}

@@ -1,0 +1,133 @@
+//! Running a child on Unix: one thread waits for output, the child's end and the deadline at once.
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use signal_hook::SigId;
+
+use super::tree::Mark;
+use super::{End, Exit, Interrupt, Stream, TICK, Usage};
+
+pub(super) fn stop_signals() -> Vec<i32> {
+    // SAFETY: with no new action, sigaction only fills in `current`, for which zeroes are valid.
+    let under_nohup = unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current);
+        current.sa_sigaction == libc::SIG_IGN
+    };
+    [libc::SIGINT, libc::SIGTERM].into_iter().chain((!under_nohup).then_some(libc::SIGHUP)).collect()
+}
+
+pub(crate) struct Supervisor {
+    interrupt: Interrupt,
+    /// Readable once any child has ended. Its pipes can't tell, as a grandchild may hold them open.
+    child_ended: UnixStream,
+    registration: SigId,
+    buffer: Vec<u8>,
+}
+
+type Pipes = [(Stream, Option<File>); 2];
+
+impl Supervisor {
+    pub(crate) fn new(interrupt: &Interrupt) -> io::Result<Self> {
+        let (child_ended, notify) = UnixStream::pair()?;
+        let registration = signal_hook::low_level::pipe::register(libc::SIGCHLD, notify)?;
+        Ok(Self { interrupt: interrupt.clone(), child_ended, registration, buffer: vec![0; 1 << 16] })
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupt.signal().is_some()
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        command: &mut Command,
+        limit: Duration,
+        sink: &mut dyn FnMut(Stream, &[u8]),
+    ) -> io::Result<Exit> {
+        let mark = Mark::put_on(command);
+        let start = Instant::now();
+        let mut child = command.process_group(0).spawn()?;
+        let pid = child.id() as libc::pid_t;
+        let mut pipes: Pipes = [
+            (Stream::Out, child.stdout.take().map(|pipe| OwnedFd::from(pipe).into())),
+            (Stream::Err, child.stderr.take().map(|pipe| OwnedFd::from(pipe).into())),
+        ];
+        let (end, usage) = loop {
+            self.pump(&mut pipes, limit.saturating_sub(start.elapsed()).min(TICK), sink);
+            if let Some((status, usage)) = reap(pid)? {
+                break (End::Exited(status), Some(usage));
+            } else if self.is_interrupted() {
+                break (End::Interrupted, None);
+            } else if start.elapsed() >= limit {
+                break (End::TimedOut, None);
+            }
+        };
+        let wall = start.elapsed();
+        if usage.is_none() {
+            mark.kill_tree(child.id());
+        }
+        // Whatever is left in the background would disturb the next sample.
+        // SAFETY: kill takes no pointers, and the group is the child's own.
+        unsafe { libc::kill(-pid, libc::SIGKILL) };
+        if usage.is_none() {
+            child.wait()?;
+        }
+        // A pipe holds 1 MiB at most; more than that comes from a process that got away.
+        for _ in 0..32 {
+            if pipes.iter().all(|(_, pipe)| pipe.is_none()) || !self.pump(&mut pipes, Duration::ZERO, sink) {
+                break;
+            }
+        }
+        Ok(Exit { end, wall, usage })
+    }
+
+    /// Waits for output or for a child's end, and passes the output on. Says if anything happened.
+    fn pump(&mut self, pipes: &mut Pipes, patience: Duration, sink: &mut dyn FnMut(Stream, &[u8])) -> bool {
+        let [out, err] = pipes.each_ref().map(|(_, pipe)| pipe.as_ref().map_or(-1, AsRawFd::as_raw_fd));
+        let mut polled =
+            [out, err, self.child_ended.as_raw_fd()].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
+        // SAFETY: the pointer and the count describe `polled`. Negative descriptors are ignored.
+        let ready = unsafe { libc::poll(polled.as_mut_ptr(), 3, patience.as_micros().div_ceil(1000) as i32) };
+        for ((stream, pipe), _) in pipes.iter_mut().zip(&polled).filter(|(_, polled)| polled.revents != 0) {
+            match pipe.as_mut().map(|pipe| pipe.read(&mut self.buffer)) {
+                Some(Ok(count @ 1..)) => sink(*stream, &self.buffer[..count]),
+                _ => *pipe = None,
+            }
+        }
+        if polled[2].revents != 0 {
+            self.child_ended.read(&mut self.buffer).ok();
+        }
+        ready != 0
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        signal_hook::low_level::unregister(self.registration);
+    }
+}
+
+/// The child's status and what it used, once it has ended.
+fn reap(pid: libc::pid_t) -> io::Result<Option<(ExitStatus, Usage)>> {
+    // SAFETY: both pointers are to live values, and zeroes are a valid rusage.
+    let (reaped, status, usage) = unsafe {
+        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+        (libc::wait4(pid, &mut status, libc::WNOHANG, &mut usage), status, usage)
+    };
+    if reaped < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    let time =
+        |time: libc::timeval| Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64);
+    let bytes_a_unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+    let usage =
+        Usage { cpu: time(usage.ru_utime) + time(usage.ru_stime), peak_memory: usage.ru_maxrss as f64 * bytes_a_unit };
+    Ok((reaped == pid).then(|| (ExitStatus::from_raw(status), usage)))
+}

@@ -1,0 +1,166 @@
+//! Measuring one benchmark's grid: a warm-up pass, then shuffled rounds until every point is done.
+//!
+//! Rounds spread each point's samples over the whole sweep, so a machine that heats up or gets busy
+//! slows all sizes alike, and not just those that came last.
+
+mod forecast;
+mod tally;
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use benchsweep_model::{Measurement, Metric, Params, Status, quantity};
+
+use crate::{Benchmark, Point};
+use forecast::Forecast;
+use tally::Tally;
+
+/// Runs a benchmark once at a point.
+pub trait Measurer {
+    fn invoke(&mut self, benchmark: &Benchmark, point: &Point) -> Invocation;
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Invocation {
+    /// The time that it took in all, and at least one sample of at least one metric.
+    Done(Duration, Vec<(Metric, Vec<f64>)>),
+    Absent(Status, String),
+    Cancelled,
+}
+
+/// What a sweep hands over after each visit to a point.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The point's metrics so far; none after a mere warm-up.
+    pub measurements: Vec<Measurement>,
+    /// How much of the sweep is behind, from 0 to 1.
+    pub done: f64,
+}
+
+pub struct Sweep<'a> {
+    benchmark: &'a Benchmark,
+    tallies: Vec<Tally<'a>>,
+    done: f64,
+}
+
+/// Why a sweep ends early.
+enum Stop<E> {
+    Cancelled,
+    Failed(E),
+}
+
+impl<'a> Sweep<'a> {
+    /// A sweep of the points that `wanted` accepts. Those that need more than `memory` bytes are skipped.
+    pub fn new(benchmark: &'a Benchmark, memory: f64, wanted: impl Fn(&Params) -> bool) -> Self {
+        let tallies = benchmark.points.iter().filter(|point| wanted(&point.params)).map(|point| {
+            let mut tally = Tally::new(benchmark, point);
+            if let Some(need) = point.memory.filter(|&need| need > memory) {
+                let (need, memory) = (quantity(need, "B"), quantity(memory, "B"));
+                tally.end(Status::Skipped, format!("needs {need} of memory, and {memory} can be spared"));
+            }
+            tally
+        });
+        Self { benchmark, tallies: tallies.collect(), done: 0.0 }
+    }
+
+    pub fn benchmark(&self) -> &'a Benchmark {
+        self.benchmark
+    }
+
+    /// Each point, and the reason to skip it if one is known beforehand.
+    pub fn points(&self) -> impl ExactSizeIterator<Item = (&'a Point, Option<&str>)> {
+        self.tallies.iter().map(|tally| (tally.point, tally.reason()))
+    }
+
+    /// Carries on from the samples of an interrupted sweep.
+    pub fn resume(&mut self, earlier: &[Measurement]) {
+        let mut by_point: HashMap<_, _> = self.tallies.iter_mut().map(|tally| (&tally.point.params, tally)).collect();
+        for measurement in
+            earlier.iter().filter(|earlier| earlier.unfinished && earlier.key.benchmark == self.benchmark.name)
+        {
+            if let Some(tally) = by_point.get_mut(&measurement.key.params) {
+                tally.resume(measurement);
+            }
+        }
+    }
+
+    /// Every point as failed, for a reason that they share.
+    pub fn fail(mut self, reason: &str) -> Vec<Measurement> {
+        self.tallies.iter_mut().for_each(|tally| tally.end(Status::Failed, reason.to_owned()));
+        self.tallies.iter().flat_map(Tally::measurements).collect()
+    }
+
+    /// Measures until every point is done, the measurer is cancelled, or `report` fails.
+    pub fn run<E>(
+        mut self,
+        measurer: &mut impl Measurer,
+        seed: u64,
+        mut report: impl FnMut(Progress) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let swept = self.first_pass(measurer, &mut report).and_then(|()| {
+            let mut open: Vec<usize> = (0..self.tallies.len()).collect();
+            loop {
+                open.retain(|&index| !self.tallies[index].is_finished());
+                if open.is_empty() {
+                    return Ok(());
+                }
+                random.shuffle(&mut open);
+                open.iter().try_for_each(|&index| self.step(index, &mut report, |tally| tally.visit(measurer)))?;
+            }
+        });
+        match swept {
+            Err(Stop::Failed(error)) => Err(error),
+            Ok(()) | Err(Stop::Cancelled) => Ok(()),
+        }
+    }
+
+    /// Warms up each curve from its smallest size, which shows the sizes that would take too long.
+    fn first_pass<E>(
+        &mut self,
+        measurer: &mut impl Measurer,
+        report: &mut impl FnMut(Progress) -> Result<(), E>,
+    ) -> Result<(), Stop<E>> {
+        let benchmark = self.benchmark;
+        let axis =
+            benchmark.axis.as_deref().or_else(|| Params::size_axis(benchmark.points.iter().map(|point| &point.params)));
+        let mut curves: BTreeMap<Params, Vec<(f64, usize)>> = BTreeMap::new();
+        for (index, tally) in self.tallies.iter().enumerate() {
+            let (size, others) = tally.point.params.along(axis);
+            curves.entry(others).or_default().push((size.unwrap_or(0.0), index));
+        }
+        for mut curve in curves.into_values() {
+            curve.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut forecast = Forecast::new(benchmark.timeout);
+            for (_, index) in curve {
+                self.step(index, report, |tally| {
+                    if let Some(reason) = forecast.objection(tally.point).filter(|_| !tally.is_finished()) {
+                        tally.end(Status::Skipped, reason);
+                    }
+                    tally.is_finished() || tally.warm_up(measurer, &mut forecast)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Does something to a point, which says whether to go on, and reports where that leaves it.
+    fn step<E>(
+        &mut self,
+        index: usize,
+        report: &mut impl FnMut(Progress) -> Result<(), E>,
+        act: impl FnOnce(&mut Tally) -> bool,
+    ) -> Result<(), Stop<E>> {
+        let count = self.tallies.len() as f64;
+        let tally = &mut self.tallies[index];
+        let go_on = act(tally);
+        self.done += tally.advance() / count;
+        report(Progress { measurements: tally.measurements(), done: self.done }).map_err(Stop::Failed)?;
+        if go_on { Ok(()) } else { Err(Stop::Cancelled) }
+    }
+}
+
+#[cfg(test)]
+mod tests;

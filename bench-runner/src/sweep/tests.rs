@@ -1,0 +1,121 @@
+use std::convert::Infallible;
+use std::path::Path;
+
+use benchsweep_model::Outcome;
+
+use super::*;
+use crate::Config;
+
+/// A measurer whose time is a function of the size and of how many invocations came before.
+struct Scripted<F> {
+    seconds: F,
+    sizes: Vec<f64>,
+    cancel_after: usize,
+}
+
+impl<F: FnMut(f64, usize) -> f64> Measurer for Scripted<F> {
+    fn invoke(&mut self, benchmark: &Benchmark, point: &Point) -> Invocation {
+        if self.sizes.len() == self.cancel_after {
+            return Invocation::Cancelled;
+        }
+        let n = point.params.number("n").unwrap();
+        let seconds = (self.seconds)(n, self.sizes.len());
+        self.sizes.push(n);
+        match Duration::from_secs_f64(seconds) {
+            time if time > benchmark.timeout => Invocation::Absent(Status::Timeout, "timed out".into()),
+            time => Invocation::Done(time, vec![(Metric::time(), vec![seconds])]),
+        }
+    }
+}
+
+fn scripted<F: FnMut(f64, usize) -> f64>(seconds: F) -> Scripted<F> {
+    Scripted { seconds, sizes: Vec::new(), cancel_after: usize::MAX }
+}
+
+fn benchmark(keys: &str) -> Benchmark {
+    let program = if keys.contains("kernel") { "" } else { "command = 'x'" };
+    Config::parse(&format!("[[benchmark]]\nname = 'b'\n{program}\n{keys}"), Path::new("test"))
+        .unwrap()
+        .benchmarks
+        .remove(0)
+}
+
+/// The last that was reported of each point, by size.
+fn finish(sweep: Sweep, measurer: &mut impl Measurer) -> Vec<Measurement> {
+    let mut last = BTreeMap::new();
+    let Ok(()) = sweep.run(measurer, 7, |progress| {
+        last.extend(progress.measurements.into_iter().map(|measurement| (measurement.key.clone(), measurement)));
+        Ok::<_, Infallible>(())
+    });
+    last.into_values().collect()
+}
+
+fn sweep(keys: &str, measurer: &mut impl Measurer) -> Vec<Measurement> {
+    finish(Sweep::new(&benchmark(keys), 8e9, |_| true), measurer)
+}
+
+fn count(measurement: &Measurement) -> usize {
+    if let Outcome::Samples(samples) = &measurement.outcome { samples.len() } else { 0 }
+}
+
+fn statuses(measurements: &[Measurement]) -> Vec<&str> {
+    measurements.iter().map(|measurement| measurement.outcome.status().name()).collect()
+}
+
+#[test]
+fn warm_ups_are_dropped_and_exactly_the_wanted_samples_are_kept() {
+    let mut measurer = scripted(|_, before| if before < 4 { 0.9 } else { 0.001 });
+    let measured = sweep("grid.n = [1, 2]\nsamples = 25\nwarmup = 2", &mut measurer);
+    assert_eq!(measurer.sizes.len(), 2 * 27);
+    assert!(measured.iter().all(|point| point.outcome == Outcome::Samples([0.001; 25].into()) && !point.unfinished));
+}
+
+#[test]
+fn drift_does_not_pose_as_a_size_effect() {
+    // The machine slows to half its speed during the sweep, and size makes no difference.
+    let mut measurer = scripted(|_, before| 0.01 * (1.0 + before as f64 / 440.0));
+    let measured = sweep("grid.n = { from = 1, to = 40 }\nsamples = 10", &mut measurer);
+    let mean = |half: &[Measurement]| half.iter().filter_map(|point| point.outcome.value()).sum::<f64>();
+    assert!((mean(&measured[20..]) / mean(&measured[..20]) - 1.0).abs() < 0.015);
+}
+
+#[test]
+fn steady_points_stop_early_and_noisy_ones_use_their_budget() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut measurer = scripted(|n, _| 0.01 * (1.0 + (random.f64() - 0.5) * if n == 1.0 { 0.001 } else { 1.0 }));
+    let measured = sweep("grid.n = [1, 2]\nbudget = '1s'", &mut measurer);
+    assert_eq!(count(&measured[0]), 6);
+    assert!((90..110).contains(&count(&measured[1])));
+}
+
+#[test]
+fn the_full_matmul_grid_never_starts_what_would_not_fit() {
+    let mut measurer = scripted(|n, _| 0.01 + 2.0 * n.powi(3) / 40e9);
+    let measured = sweep("kernel = 'matmul'\ngrid.n = { powers = [2, 3, 10], from = 2, to = 32768 }", &mut measurer);
+    assert_eq!(statuses(&measured), [vec!["ok"; 22], vec!["skipped"; 6]].concat());
+    assert_eq!(measurer.sizes.iter().filter(|&&n| n >= 4096.0).count(), 1);
+    assert_eq!(measured[22].outcome.reason(), "would take about 14.1 s, and the timeout is 10 s");
+    assert!(measured[27].outcome.reason().starts_with("needs 24 GiB of memory"));
+}
+
+#[test]
+fn a_timeout_ends_a_growing_curve_but_not_a_flat_one() {
+    let grid = "grid.n = [1, 2, 4, 8, 16]\ntimeout = '1s'";
+    let growing = sweep(grid, &mut scripted(|n, _| 0.1 * n * n));
+    assert_eq!(statuses(&growing), ["ok", "ok", "timeout", "skipped", "skipped"]);
+    let one_hang = sweep(grid, &mut scripted(|n, _| if n == 4.0 { 9.0 } else { 0.1 }));
+    assert_eq!(statuses(&one_hang), ["ok", "ok", "timeout", "ok", "ok"]);
+}
+
+#[test]
+fn a_cancelled_sweep_resumes_with_only_what_it_lacks() {
+    let benchmark = benchmark("grid.n = [1, 2, 3]\nsamples = 5\nwarmup = 0");
+    let mut cancelled = Scripted { cancel_after: 7, ..scripted(|_, _| 0.1) };
+    let earlier = finish(Sweep::new(&benchmark, 0.0, |_| true), &mut cancelled);
+    assert_eq!(earlier.iter().filter(|point| point.unfinished).map(count).sum::<usize>(), 7);
+
+    let (mut resumed, mut measurer) = (Sweep::new(&benchmark, 0.0, |_| true), scripted(|_, _| 0.1));
+    resumed.resume(&earlier);
+    assert_eq!(finish(resumed, &mut measurer).iter().map(count).collect::<Vec<_>>(), [5, 5, 5]);
+    assert_eq!(measurer.sizes.len(), 8);
+}

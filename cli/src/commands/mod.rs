@@ -1,0 +1,44 @@
+//! Each command's arguments and printing, one file each.
+
+mod demo;
+mod export;
+mod import;
+mod init;
+mod kernel;
+mod list;
+mod report;
+mod run;
+
+use miette::Result;
+
+use crate::Ending;
+use crate::project::{Globals, Project};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Demo(demo::Args),
+    Init(init::Args),
+    Run(run::Args),
+    Import(import::Args),
+    Report(report::Args),
+    Export(export::Args),
+    List(list::Args),
+    #[command(hide = true)]
+    Kernel(kernel::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self, globals: Globals) -> Result<Ending> {
+        let project = || Project::find(globals.clone());
+        match self {
+            Self::Demo(args) => args.run(&globals),
+            Self::Init(args) => args.run(&project()?),
+            Self::Run(args) => args.run(&project()?),
+            Self::Import(args) => args.run(&project()?),
+            Self::Report(args) => args.run(&project()?),
+            Self::Export(args) => args.run(&project()?),
+            Self::List(args) => args.run(&project()?),
+            Self::Kernel(args) => args.run(),
+        }
+    }
+}

@@ -1,0 +1,217 @@
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+
+use benchsweep_model::{
+    Measurement, Metric, Outcome, Params, RunStatus, Status, counted, excerpt, quantile, quantity, short_id,
+    throughputs,
+};
+use benchsweep_runner::{Interrupt, Setting};
+use benchsweep_store::Store;
+use miette::{Result, miette};
+use serde_json::json;
+
+use crate::Ending;
+use crate::project::Project;
+use crate::ui::{self, Format, Table};
+use crate::workflows::plan::{Job, Suite, Target};
+use crate::workflows::sweep::{Sweeper, Swept};
+
+/// Measure the working tree, or other commits, and store the results
+#[derive(clap::Args, Default)]
+#[command(after_help = "Examples:\n  benchsweep run\n  benchsweep run v1.0..main --missing --max-commits 20\n  \
+    benchsweep run --bench sort --set n=64,128")]
+pub(crate) struct Args {
+    /// Revisions, and first-parent ranges without A [default: the working tree]
+    #[arg(value_name = "REV|A..B")]
+    pub(super) revisions: Vec<String>,
+    /// Measure only what the store lacks, and resume an interrupted run
+    #[arg(long)]
+    pub(super) missing: bool,
+    /// Measure only the newest N of the commits
+    #[arg(long, value_name = "N")]
+    max_commits: Option<NonZeroUsize>,
+    /// Other values for an axis, as in n=64,128. May be repeated
+    #[arg(long, value_name = "AXIS=VALUES")]
+    set: Vec<Setting>,
+    /// Show what would be measured, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Args {
+    pub(crate) fn run(self, project: &Project) -> Result<Ending> {
+        if self.dry_run {
+            return self.rehearse(project);
+        }
+        let (runs, ending) = self.measure(project)?;
+        match (self.format, &runs[..]) {
+            (Format::Json, _) => ui::print_json(json!({ "runs": runs.iter().map(to_json).collect::<Vec<_>>() }))?,
+            (_, []) => {}
+            (format, [only]) if !matches!(ending, Ending::Interrupted(_)) => {
+                ui::print(format!("{}\n{}", points_table(only).render(format), runs_table(&runs).render(format)))?;
+            }
+            (format, _) => ui::print(runs_table(&runs).render(format))?,
+        }
+        Ok(ending)
+    }
+
+    pub(super) fn measure(&self, project: &Project) -> Result<(Vec<Swept>, Ending)> {
+        let suite = Suite::load(project, &self.set)?;
+        let targets = Target::all(project, &self.revisions)?;
+        let interrupt = Interrupt::listen().map_err(|error| miette!("cannot listen for signals: {error}"))?;
+        let store = project.create_store()?;
+        let lineage =
+            project.lineage(&store, Some(&suite.config), targets.iter().map(|target| target.commit.clone()))?;
+        store.save_lineage(&lineage)?;
+
+        let (mut runs, mut failed) = (Vec::new(), suite.lacks_device);
+        if let Some(mut sweeper) = Sweeper::start(project, &suite, &store, &interrupt)? {
+            let plan = self.plan(&suite, targets, Some(&store))?;
+            sweeper.expect(plan.iter().map(|(_, points)| points).sum());
+            for (target, _) in &plan {
+                if sweeper.is_interrupted() {
+                    break;
+                } else if target.dirty.is_some() {
+                    sweeper
+                        .progress
+                        .note("warning: tracked files have uncommitted edits, so this run stays out of history");
+                }
+                let swept = sweeper.measure(&suite, target, suite.jobs(target, self.missing.then_some(&store))?)?;
+                failed |= swept.is_none();
+                runs.extend(swept.into_iter().flatten());
+            }
+        }
+        if let Some(signal) = interrupt.signal() {
+            ui::note("cancelled: what was measured is stored, and --missing resumes");
+            return Ok((runs, Ending::Interrupted(signal)));
+        }
+        failed |= runs.iter().any(|swept| swept.run.status == RunStatus::Partial);
+        if !failed && !runs.iter().any(Swept::has_values) {
+            ui::note(match (self.missing, runs.is_empty()) {
+                (true, true) => "nothing is missing",
+                (false, true) => "error: nothing was measured: the range holds no commits",
+                (_, false) => "error: nothing was measured: every point was skipped",
+            });
+            failed = !self.missing;
+        }
+        Ok((runs, if failed { Ending::Failure } else { Ending::Fine }))
+    }
+
+    /// The targets that have something to measure, each with its number of points.
+    fn plan(&self, suite: &Suite, mut targets: Vec<Target>, store: Option<&Store>) -> Result<Vec<(Target, usize)>> {
+        let mut plan = Vec::new();
+        // A range is in order of ancestry; separate revisions can only be told by their dates.
+        if self.revisions.len() > 1 && self.max_commits.is_some() {
+            targets.sort_by_key(|target| target.commit.date);
+        }
+        for target in targets.into_iter().rev() {
+            if self.max_commits.is_some_and(|most| plan.len() == most.get()) {
+                break;
+            }
+            let points = suite.jobs(&target, store.filter(|_| self.missing))?.iter().map(Job::points).sum();
+            plan.extend((points > 0).then_some((target, points)));
+        }
+        plan.reverse();
+        Ok(plan)
+    }
+
+    fn rehearse(&self, project: &Project) -> Result<Ending> {
+        let suite = Suite::load(project, &self.set)?;
+        let store = if self.missing { project.existing_store()? } else { None };
+        let plan = self.plan(&suite, Target::all(project, &self.revisions)?, store.as_ref())?;
+        let mut points = BTreeMap::new();
+        for (target, _) in &plan {
+            for job in suite.jobs(target, store.as_ref())? {
+                for (sweep, (point, skip)) in
+                    job.sweeps.iter().flat_map(|sweep| sweep.points().map(move |point| (sweep, point)))
+                {
+                    points.entry((&sweep.benchmark().name, &point.params)).or_insert_with(|| {
+                        (&job.rig.machine.name, sweep.benchmark().command_line(point), skip.map(String::from))
+                    });
+                }
+            }
+        }
+        if self.format == Format::Json {
+            let commits = plan.iter().map(|(target, points)| json!({ "commit": target.commit.id, "dirty": target.dirty.is_some(), "points": points }));
+            let points = points.iter().map(|((benchmark, params), (machine, command, skip))| {
+                json!({ "benchmark": benchmark, "params": params, "machine": machine, "command": command, "skip": skip })
+            });
+            ui::print_json(json!({ "commits": commits.collect::<Vec<_>>(), "points": points.collect::<Vec<_>>() }))?;
+        } else {
+            suite.rigs.iter().for_each(|rig| ui::note(format!("machine: {}", rig.machine.name)));
+            let commits = plan.iter().map(|(target, points)| [target.label(), counted(*points, "point")]);
+            let points = points.into_iter().map(|((benchmark, params), (_, command, skip))| {
+                [benchmark.clone(), params.label(), command, skip.unwrap_or_default()]
+            });
+            let tables = [
+                Table::new(["benchmark", "point", "runs", "skipped"], points),
+                Table::new(["commit", "to measure"], commits),
+            ];
+            ui::print(tables.map(|table| table.render(self.format)).join("\n"))?;
+        }
+        Ok(Ending::Fine)
+    }
+}
+
+/// How many points ended in each way: measured, failed or timed out, skipped.
+fn counts(swept: &Swept) -> [usize; 3] {
+    let points: BTreeMap<(&str, &Params), Status> = swept
+        .measurements
+        .iter()
+        .map(|(key, measurement)| ((key.benchmark.as_str(), &key.params), measurement.outcome.status()))
+        .collect();
+    let count = |holds: fn(Status) -> bool| points.values().filter(|&&status| holds(status)).count();
+    [count(|status| status == Status::Ok), count(Status::is_failure), count(|status| status == Status::Skipped)]
+}
+
+fn to_json(swept: &Swept) -> serde_json::Value {
+    let ([ok, failed, skipped], run) = (counts(swept), &swept.run);
+    json!({
+        "id": run.id, "commit": run.commit, "dirty": run.dirty.is_some(), "machine": run.machine.name,
+        "status": run.status.name(), "points": { "ok": ok, "failed": failed, "skipped": skipped },
+    })
+}
+
+fn runs_table(runs: &[Swept]) -> Table {
+    let rows = runs.iter().map(|swept| {
+        let ([ok, failed, skipped], run) = (counts(swept).map(|count| count.to_string()), &swept.run);
+        let commit = format!(
+            "{}{}",
+            short_id(run.commit.as_deref().unwrap_or("")),
+            if run.dirty.is_some() { " (dirty)" } else { "" }
+        );
+        [commit, run.machine.name.clone(), run.status.name().to_owned(), ok, failed, skipped]
+    });
+    Table::new(["commit", "machine", "run", "measured", "failed", "skipped"], rows)
+}
+
+fn points_table(swept: &Swept) -> Table {
+    let shown = swept
+        .measurements
+        .values()
+        .filter(|measurement| ![Metric::CPU_TIME, Metric::PEAK_MEMORY].contains(&&*measurement.key.metric.name));
+    let rows = shown.map(|Measurement { key, outcome, work, .. }| {
+        let value = outcome.value();
+        let mut samples = if let Outcome::Samples(samples) = outcome { samples.to_vec() } else { Vec::new() };
+        samples.sort_by(f64::total_cmp);
+        let spread = value.map(|value| 50.0 * (quantile(&samples, 0.75) - quantile(&samples, 0.25)) / value.abs());
+        let rates = throughputs(&key.metric, work)
+            .filter_map(|(amount, unit)| Some(quantity(amount / value.filter(|&time| time > 0.0)?, &unit)));
+        [
+            excerpt(&key.benchmark, 40),
+            excerpt(&key.params.label(), 60),
+            key.metric.name.clone(),
+            value.map_or(outcome.status().name().to_owned(), |value| quantity(value, &key.metric.unit)),
+            spread
+                .filter(|spread| spread.is_finite() && samples.len() > 1)
+                .map(|spread| format!("±{spread:.1}%"))
+                .unwrap_or_default(),
+            value.map(|_| samples.len().to_string()).unwrap_or_default(),
+            rates.collect::<Vec<_>>().join(", "),
+            excerpt(outcome.reason().lines().next().unwrap_or(""), 80),
+        ]
+    });
+    Table::new(["benchmark", "point", "metric", "median", "quartiles", "samples", "throughput", "reason"], rows)
+}

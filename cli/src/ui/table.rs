@@ -1,0 +1,36 @@
+use benchsweep_model::one_line;
+use comfy_table::presets::NOTHING;
+
+use super::Format;
+
+/// Rows of plain text.
+pub(crate) struct Table {
+    header: Vec<&'static str>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub(crate) fn new<const N: usize>(header: [&'static str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
+        let rows: Vec<[String; N]> = rows.into_iter().collect();
+        let used: Vec<usize> =
+            (0..N).filter(|&column| rows.is_empty() || rows.iter().any(|row| !row[column].is_empty())).collect();
+        Self {
+            header: used.iter().map(|&column| header[column]).collect(),
+            rows: rows.iter().map(|row| used.iter().map(|&column| row[column].clone()).collect()).collect(),
+        }
+    }
+
+    /// As Markdown if that is the format, else aligned for a terminal. Empty columns are left out.
+    pub(crate) fn render(&self, format: Format) -> String {
+        if format == Format::Markdown {
+            return benchsweep_report::markdown_table(&self.header, &self.rows);
+        }
+        let mut table = comfy_table::Table::new();
+        table.load_style(NOTHING).set_header(&self.header);
+        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| one_line(cell))));
+        for column in table.column_iter_mut() {
+            column.set_padding((0, 2));
+        }
+        table.trim_fmt() + "\n"
+    }
+}

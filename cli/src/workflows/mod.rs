@@ -1,0 +1,7 @@
+//! The only code that joins the runner, the store and analysis.
+
+pub(crate) mod demo;
+pub(crate) mod import;
+pub(crate) mod plan;
+mod scratch;
+pub(crate) mod sweep;

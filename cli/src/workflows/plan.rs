@@ -1,0 +1,165 @@
+//! What `run` is to measure: which benchmarks, on which machines, at which commits, and what is still missing.
+
+use std::collections::{BTreeMap, HashSet};
+
+use benchsweep_model::{Commit, Machine, Params, RunKind};
+use benchsweep_runner::{Benchmark, Config, Host, Setting, Sweep};
+use benchsweep_store::{Earlier, Store};
+use miette::{Result, miette};
+
+use crate::project::{Project, host};
+use crate::ui;
+
+/// A commit, or the working tree on top of one.
+#[derive(Clone)]
+pub(crate) struct Target {
+    pub(crate) commit: Commit,
+    pub(crate) is_working_tree: bool,
+    pub(crate) dirty: Option<String>,
+}
+
+impl Target {
+    pub(crate) fn of(commit: Commit) -> Self {
+        Self { commit, is_working_tree: false, dirty: None }
+    }
+
+    pub(crate) fn working_tree(project: &Project) -> Result<Self> {
+        let repo = project.require_repo()?;
+        Ok(Self { commit: repo.commit("HEAD")?, is_working_tree: true, dirty: repo.edits()? })
+    }
+
+    /// The commits that the revisions and ranges name, each once; with none, the working tree.
+    pub(crate) fn all(project: &Project, revisions: &[String]) -> Result<Vec<Self>> {
+        if revisions.is_empty() {
+            return Ok(vec![Self::working_tree(project)?]);
+        }
+        let (mut targets, mut seen) = (Vec::new(), HashSet::new());
+        for revision in revisions {
+            let commits = project.require_repo()?.commits(revision)?;
+            targets.extend(commits.into_iter().filter(|commit| seen.insert(commit.id.clone())).map(Self::of));
+        }
+        Ok(targets)
+    }
+
+    pub(crate) fn label(&self) -> String {
+        let commit = ui::commit(&self.commit);
+        if self.dirty.is_some() { format!("{commit} with uncommitted edits") } else { commit }
+    }
+}
+
+/// The benchmarks that belong to one machine: the CPU, or a GPU.
+pub(crate) struct Rig {
+    pub(crate) machine: Machine,
+    pub(crate) facts: Vec<(String, String)>,
+    pub(crate) benchmarks: Vec<Benchmark>,
+}
+
+/// The config's benchmarks, as the user has narrowed them.
+pub(crate) struct Suite {
+    pub(crate) config: Config,
+    pub(crate) host: Host,
+    pub(crate) rigs: Vec<Rig>,
+    /// A benchmark was left out for want of its device.
+    pub(crate) lacks_device: bool,
+}
+
+/// One run to be measured.
+pub(crate) struct Job<'a> {
+    pub(crate) rig: &'a Rig,
+    pub(crate) sweeps: Vec<Sweep<'a>>,
+    /// The interrupted run that this one may carry on.
+    pub(crate) interrupted: Option<Earlier>,
+}
+
+impl Suite {
+    pub(crate) fn load(project: &Project, settings: &[Setting]) -> Result<Self> {
+        let (mut config, path) = (project.config()?, project.config_path());
+        let names: Vec<String> = config.benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect();
+        config.benchmarks.retain(|benchmark| project.wants_benchmark(&benchmark.name));
+        if names.is_empty() {
+            return Err(miette!(
+                help = "add a [[benchmark]] with a name and a command",
+                "{}: there are no benchmarks",
+                path.display()
+            ));
+        } else if config.benchmarks.is_empty() {
+            return Err(miette!(
+                help = format!("it has {}", names.join(", ")),
+                "{}: no benchmark matches --bench",
+                path.display()
+            ));
+        }
+        for setting in settings {
+            let mut applies = false;
+            for benchmark in &mut config.benchmarks {
+                applies |= benchmark
+                    .set(setting)
+                    .map_err(|cause| miette!("--set does not suit `{}`: {cause}", benchmark.name))?;
+            }
+            if !applies {
+                let help = "--set replaces the values of an axis that a grid has; --dry-run shows the grids";
+                return Err(miette!(help = help, "no chosen benchmark has an axis `{}`", setting.axis()));
+            }
+        }
+
+        let mut suite = Self { host: host()?, rigs: Vec::new(), lacks_device: false, config };
+        for benchmark in suite.config.benchmarks.iter().cloned() {
+            let Some((machine, facts)) = suite.host.machine_for(&benchmark, project.machine_name().as_deref()) else {
+                ui::warn(format!("`{}` is left out: it needs a GPU, and nvidia-smi shows none", benchmark.name));
+                suite.lacks_device = true;
+                continue;
+            };
+            match suite.rigs.iter_mut().find(|rig| rig.machine == machine) {
+                Some(rig) => rig.benchmarks.push(benchmark),
+                None => suite.rigs.push(Rig { machine, facts, benchmarks: vec![benchmark] }),
+            }
+        }
+        Ok(suite)
+    }
+
+    /// A job for each machine that has something to measure. Given a store, only what that lacks.
+    pub(crate) fn jobs(&self, target: &Target, known: Option<&Store>) -> Result<Vec<Job<'_>>> {
+        let mut earlier = known.map(|store| store.runs_of(&target.commit.id)).transpose()?.unwrap_or_default();
+        earlier.retain(|Earlier { run, .. }| run.kind == RunKind::Commit && run.dirty == target.dirty && !run.excluded);
+        let jobs = self.rigs.iter().map(|rig| {
+            let is_same = |Machine { name, hardware, .. }: &Machine| {
+                *name == rig.machine.name && (hardware.is_empty() || *hardware == rig.machine.hardware)
+            };
+            let mut own: Vec<Earlier> = earlier.extract_if(.., |earlier| is_same(&earlier.run.machine)).collect();
+            let sweeps = rig.benchmarks.iter().map(|benchmark| {
+                let done = finished_points(benchmark, &own);
+                Sweep::new(benchmark, self.host.usable_memory(), |params| !done.contains(params))
+            });
+            let sweeps = sweeps.filter(|sweep| sweep.points().len() > 0).collect();
+            Job { rig, sweeps, interrupted: own.pop().filter(|last| last.interrupted) }
+        });
+        Ok(jobs.filter(|job| !job.sweeps.is_empty()).collect())
+    }
+}
+
+impl Job<'_> {
+    pub(crate) fn points(&self) -> usize {
+        self.sweeps.iter().map(|sweep| sweep.points().len()).sum()
+    }
+
+    pub(crate) fn needs_build(&self) -> bool {
+        self.sweeps.iter().any(|sweep| !sweep.benchmark().is_built_in())
+    }
+
+    /// Something about each benchmark, by name.
+    pub(crate) fn each<T>(&self, part: impl Fn(&Benchmark) -> T) -> BTreeMap<String, T> {
+        self.sweeps.iter().map(|sweep| (sweep.benchmark().name.clone(), part(sweep.benchmark()))).collect()
+    }
+}
+
+/// A failure counts, or a commit that never builds would be tried every night. Results of another
+/// definition do not.
+fn finished_points<'a>(benchmark: &Benchmark, runs: &'a [Earlier]) -> HashSet<&'a Params> {
+    let is_current = |earlier: &&Earlier| {
+        earlier.run.definitions.get(&benchmark.name).is_none_or(|hash| *hash == benchmark.definition)
+    };
+    let measurements = runs.iter().filter(is_current).flat_map(|earlier| &earlier.measurements);
+    let finished =
+        measurements.filter(|measurement| measurement.key.benchmark == benchmark.name && !measurement.unfinished);
+    finished.map(|measurement| &measurement.key.params).collect()
+}

@@ -1,0 +1,63 @@
+//! A repository's folder in the cache: its scratch checkouts, and the lock that makes sweeps take turns.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use benchsweep_runner::Interrupt;
+use miette::Result;
+
+use crate::project::Project;
+use crate::ui;
+
+/// Holds the repository's path, which tells when the folder has been orphaned.
+const LOCK: &str = "repository";
+
+pub(crate) struct Scratch {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Scratch {
+    /// Waits for any other sweep of this repository to end. `None` if interrupted meanwhile.
+    pub(crate) fn take(project: &Project, interrupt: &Interrupt) -> Result<Option<Self>> {
+        let folder = project.cache_folder()?;
+        let open = || File::options().create(true).write(true).truncate(false).open(folder.join(LOCK));
+        let mut lock = fs::create_dir_all(&folder).and_then(|()| open()).map_err(ui::failed_at(&folder))?;
+        for attempt in 0.. {
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) if interrupt.signal().is_some() => return Ok(None),
+                Err(TryLockError::WouldBlock) if attempt == 0 => {
+                    ui::note("waiting for another sweep of this repository to end")
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(100)),
+                // Some network file systems have no locks; measuring still works there.
+                Ok(()) | Err(TryLockError::Error(_)) => break,
+            }
+        }
+        let owner = project.root().as_os_str().as_encoded_bytes();
+        std::io::Write::write_all(&mut lock, owner).map_err(ui::failed_at(&folder))?;
+        folder.parent().into_iter().for_each(remove_orphans);
+        Ok(Some(Self { folder, _lock: lock }))
+    }
+
+    /// One of two checkout folders. Their paths have one length, as paths end up in programs.
+    pub(crate) fn checkout_folder(&self, second: bool) -> PathBuf {
+        self.folder.join(if second { "b" } else { "a" })
+    }
+}
+
+/// Removes the folders of repositories that no longer exist.
+fn remove_orphans(cache: &Path) {
+    for folder in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let lock = folder.path().join(LOCK);
+        let Ok(owner) = fs::read_to_string(&lock) else { continue };
+        let is_ours = folder.file_name() == *benchsweep_model::digest([&owner]);
+        if is_ours
+            && Path::new(&owner).try_exists().is_ok_and(|exists| !exists)
+            && File::open(&lock).is_ok_and(|lock| lock.try_lock().is_ok())
+        {
+            fs::remove_dir_all(folder.path()).ok();
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! `lists`: a bracketed list of sizes over one of values, as pasted from a notebook. A line after
+//! them names the machine.
+
+use benchsweep_model::{Outcome, Params, Status, excerpt};
+
+use crate::sheet::{Origin, Sheet, Subject};
+use crate::{Format, Problem, Source, cell};
+
+pub(crate) const FORMAT: Format = Format { name: "lists", recognises, read };
+
+const SHAPE: &str = "write one list of sizes and one of values, as in [2, 4, 8] and [0.1, 0.3, 0.9]";
+
+fn recognises(head: &str) -> bool {
+    let first = head
+        .split_once('[')
+        .and_then(|(_, list)| list.split([',', ' ', ']', '\n', '\r']).find(|item| !item.is_empty()));
+    first.is_some_and(|size| size.parse::<f64>().is_ok()) && !head.trim_start().starts_with('{')
+}
+
+fn read(source: Source, sheet: &mut Sheet) -> Result<(), Problem> {
+    let text = source.text()?.replace("\r\n", "\n").replace('\r', "\n");
+    let mut scanner = Scanner { rest: &text, line: 1 };
+    let (sizes, values) = (scanner.list()?, scanner.list()?);
+    if sizes.len() != values.len() {
+        return Err(Problem::new(format!("there are {} sizes but {} values", sizes.len(), values.len()), SHAPE)
+            .at(scanner.line));
+    }
+    if scanner.rest.lines().any(|line| line.trim_start().starts_with('[')) {
+        return Err(Problem::new("there are more than two lists", SHAPE).at(scanner.line));
+    }
+    let mut after = scanner.rest.lines().skip(1).map(str::trim);
+    let machine = after.find(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#')).map(String::from);
+    let run = sheet.run(Origin { machine, ..Origin::default() });
+    for ((size_line, size), (line, value)) in sizes.into_iter().zip(values) {
+        let size = number(size).map_err(|problem| problem.at(size_line))?;
+        let params = Params::from_iter([("n", size.into())]);
+        let (key, unit) = sheet.key(Subject { params, ..Subject::default() }).map_err(|problem| problem.at(line))?;
+        let outcome = match cell::is_blank(value) {
+            true => Outcome::Absent(Status::Skipped, "the file has no value".into()),
+            false => Outcome::Value(unit.to_base(number(value).map_err(|problem| problem.at(line))?)),
+        };
+        sheet.push(run, key, outcome, line)?;
+    }
+    Ok(())
+}
+
+fn number(item: &str) -> Result<f64, Problem> {
+    let finite = item.parse().ok().filter(|number: &f64| number.is_finite());
+    finite.ok_or_else(|| Problem::new(format!("`{}` is not a number", excerpt(item, 40)), SHAPE))
+}
+
+struct Scanner<'a> {
+    rest: &'a str,
+    line: u32,
+}
+
+impl<'a> Scanner<'a> {
+    /// The next list's items, each with its line.
+    fn list(&mut self) -> Result<Vec<(u32, &'a str)>, Problem> {
+        let (before, rest) =
+            self.rest.split_once('[').ok_or_else(|| Problem::new("a list is missing", SHAPE).at(self.line))?;
+        self.line += before.matches('\n').count() as u32;
+        let (list, rest) =
+            rest.split_once(']').ok_or_else(|| Problem::new("this list never ends", SHAPE).at(self.line))?;
+        let lines = (self.line..).zip(list.split('\n'));
+        let items = lines
+            .flat_map(|(line, text)| text.split(|c: char| c == ',' || c.is_whitespace()).map(move |item| (line, item)));
+        self.line += list.matches('\n').count() as u32;
+        self.rest = rest;
+        Ok(items.filter(|(_, item)| !item.is_empty()).collect())
+    }
+}

@@ -1,0 +1,92 @@
+//! From a file, however it was saved, to text.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs::{Encoding, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+use crate::Problem;
+
+/// How much of a file is looked at to tell its format and dialect.
+const HEAD: u64 = 256 << 10;
+const LARGEST_FILE: u64 = 8 << 30;
+const LONGEST_LINE: usize = 16 << 20;
+
+/// Text from bytes: as a byte-order mark says, else UTF-8, else what Windows calls ANSI.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    match std::str::from_utf8(bytes) {
+        Ok(text) if Encoding::for_bom(bytes).is_none() => text.into(),
+        _ => WINDOWS_1252.decode(bytes).0,
+    }
+}
+
+/// An unpacked stream, never UTF-16, whose beginning can be looked at first.
+pub(crate) struct Source {
+    head: Vec<u8>,
+    rest: Box<dyn Read>,
+}
+
+impl Source {
+    pub(crate) fn open(path: &Path) -> Result<Self, Problem> {
+        if path == "-" { Self::new(io::stdin()) } else { Self::new(File::open(path)?) }
+    }
+
+    pub(crate) fn new(bytes: impl Read + 'static) -> Result<Self, Problem> {
+        let mut bytes = BufReader::new(bytes);
+        let is_gzip = bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+        let unpacked: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked);
+        let mut rest = Limited { inner: text, total: 0, line: 0 };
+        let mut head = Vec::new();
+        rest.by_ref().take(HEAD).read_to_end(&mut head)?;
+        Ok(Self { head, rest: Box::new(rest) })
+    }
+
+    /// The beginning, in whole lines where it can be.
+    pub(crate) fn head(&self) -> Cow<'_, str> {
+        let is_cut = self.head.len() as u64 == HEAD;
+        let end = self.head.iter().rposition(is_line_end).filter(|_| is_cut);
+        decode(&self.head[..end.unwrap_or(self.head.len())])
+    }
+
+    pub(crate) fn stream(self) -> impl Read {
+        Cursor::new(self.head).chain(self.rest)
+    }
+
+    /// All of it, for formats that cannot be read a line at a time.
+    pub(crate) fn text(self) -> Result<String, Problem> {
+        let mut bytes = Vec::new();
+        self.stream().take(LONGEST_LINE as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() > LONGEST_LINE {
+            return Err(Problem::new("the file is over 16 MiB, the limit for its format", "save it as a table"));
+        }
+        Ok(decode(&bytes).into_owned())
+    }
+}
+
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+struct Limited<R> {
+    inner: R,
+    total: u64,
+    line: usize,
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.total += count as u64;
+        self.line = buffer[..count].iter().rev().position(is_line_end).unwrap_or(self.line + count);
+        match (self.total > LARGEST_FILE, self.line > LONGEST_LINE) {
+            (true, _) => Err(io::Error::other("it holds more than the limit of 8 GiB")),
+            (_, true) => Err(io::Error::other("it has a line longer than the limit of 16 MiB")),
+            _ => Ok(count),
+        }
+    }
+}

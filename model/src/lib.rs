@@ -1,0 +1,29 @@
+//! The words that every part of benchsweep shares, as types. No I/O happens here.
+
+mod commit;
+mod digest;
+mod history;
+mod lineage;
+mod machine;
+mod measurement;
+mod metric;
+mod params;
+mod results;
+mod run;
+mod summary;
+mod text;
+mod unit;
+
+pub use commit::{Commit, short_id};
+pub use digest::digest;
+pub use history::{Curve, History};
+pub use lineage::Lineage;
+pub use machine::Machine;
+pub use measurement::{Batch, Measurement, Outcome, SeriesKey, Status, Work, throughputs};
+pub use metric::{Direction, Metric};
+pub use params::{Params, Value};
+pub use results::{Absence, Reading, Results, Series, Spread};
+pub use run::{Environment, Run, RunKind, RunStatus};
+pub use summary::{median, quantile};
+pub use text::{counted, excerpt, one_line};
+pub use unit::{Unit, quantity};

@@ -1,0 +1,54 @@
+//! The git program, for what git2 cannot do.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::Error;
+
+/// A git hook sets these, and they would point a scratch checkout's commands at the user's index.
+pub(crate) const REPOSITORY_VARIABLES: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
+
+pub(crate) struct Git(PathBuf);
+
+impl Git {
+    pub(crate) fn new(folder: &Path) -> Self {
+        Self(folder.to_owned())
+    }
+
+    pub(crate) fn bytes(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, Error> {
+        let mut command = Command::new("git");
+        command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false"]);
+        let settings = command.get_args().len();
+        command.args(args).current_dir(&self.0).stdin(Stdio::null());
+        // A submodule's address comes from a commit, not from the user, so git must limit its protocols.
+        command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_PROTOCOL_FROM_USER", "0"), ("LC_ALL", "C")]);
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
+        }
+        let output = command.output().map_err(Error::NoGit)?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(Error::Git {
+            command: command.get_args().nth(settings).unwrap_or_default().display().to_string(),
+            folder: self.0.clone(),
+            stderr: crate::remote::without_credentials(String::from_utf8_lossy(&output.stderr).trim()),
+        })
+    }
+
+    /// The output, less its last line end.
+    pub(crate) fn text(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Error> {
+        Ok(String::from_utf8_lossy(&self.bytes(args)?).trim_end_matches(['\n', '\r']).to_owned())
+    }
+
+    /// Where git keeps a file of this repository, such as `objects`.
+    pub(crate) fn path(&self, name: &str) -> Result<PathBuf, Error> {
+        Ok(self.0.join(self.text(["rev-parse", "--git-path", name])?))
+    }
+
+    pub(crate) fn has_commit(&self, id: &str) -> bool {
+        self.bytes(["cat-file", "-e", &format!("{id}^{{commit}}")]).is_ok()
+    }
+}

@@ -1,0 +1,53 @@
+//! Revisions, ancestry and scratch checkouts. The user's tree, index and refs are only ever read.
+
+mod branch;
+mod error;
+mod git;
+mod graph;
+mod remote;
+mod revisions;
+mod scratch;
+
+use std::path::{Path, PathBuf};
+
+use benchsweep_model::digest;
+
+pub use error::Error;
+use git::Git;
+use graph::Graph;
+pub use scratch::Checkout;
+
+pub struct Repo {
+    root: PathBuf,
+    graph: Graph,
+}
+
+impl Repo {
+    /// The repository around a folder, if there is one.
+    pub fn discover(folder: &Path) -> Result<Option<Self>, Error> {
+        Ok(Graph::discover(folder)?.map(|(root, graph)| Self { root, graph }))
+    }
+
+    /// The top of the working tree.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// A hash of the uncommitted edits to tracked files, if there are any.
+    pub fn edits(&self) -> Result<Option<String>, Error> {
+        // git2 misreads sparse checkouts, and `git diff`, unlike this plumbing, rewrites the index.
+        let diff =
+            ["diff-index", "--patch", "--binary", "--ignore-submodules=untracked", "--submodule=diff", "HEAD", "--"];
+        let patch = self.git().bytes(diff)?;
+        Ok((!patch.is_empty()).then(|| digest([patch])))
+    }
+
+    /// Where `origin` is on the web, without any credentials.
+    pub fn origin(&self) -> Option<String> {
+        remote::public_url(&self.graph.origin()?)
+    }
+
+    fn git(&self) -> Git {
+        Git::new(&self.root)
+    }
+}

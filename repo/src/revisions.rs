@@ -1,0 +1,54 @@
+//! From what people type to commits.
+
+use benchsweep_model::Commit;
+
+use crate::error::DEEPEN;
+use crate::{Error, Repo};
+
+impl Repo {
+    /// The commit that a revision names, if the repository has it.
+    pub fn find(&self, revision: &str) -> Option<Commit> {
+        self.graph.first_parents(&self.graph.resolve(revision)?).next()
+    }
+
+    pub fn commit(&self, revision: &str) -> Result<Commit, Error> {
+        self.find(revision).ok_or_else(|| {
+            if self.graph.resolve("HEAD").is_none() {
+                return Error::NoCommits;
+            }
+            let hint =
+                if self.graph.is_shallow() { DEEPEN } else { "check the spelling, or fetch it with `git fetch`" };
+            Error::UnknownRevision { name: revision.to_owned(), hint }
+        })
+    }
+
+    pub fn merge_base(&self, old: &str, new: &str) -> Result<Commit, Error> {
+        let base = self.graph.merge_base(&self.commit(old)?.id, &self.commit(new)?.id).ok_or_else(|| {
+            let hint = if self.graph.is_shallow() { DEEPEN } else { "name two revisions that share history" };
+            Error::NoMergeBase { old: old.to_owned(), new: new.to_owned(), hint }
+        })?;
+        self.commit(&base)
+    }
+
+    /// The commits of `REV` or `A..B`, oldest first. A range follows first parents, and leaves out A
+    /// and its ancestors. An end that is left out is `HEAD`.
+    pub fn commits(&self, spec: &str) -> Result<Vec<Commit>, Error> {
+        let Some(ends) = spec.split_once("...").or_else(|| spec.split_once("..")) else {
+            return Ok(vec![self.commit(spec)?]);
+        };
+        let [old, new] = <[&str; 2]>::from(ends).map(|end| if end.is_empty() { "HEAD" } else { end });
+        let (old, new) = (self.commit(old)?.id, self.commit(new)?.id);
+        let mut line: Vec<Commit> = self.graph.first_parents(&new).take_while(|commit| commit.id != old).collect();
+        if line.last().is_some_and(|oldest| oldest.first_parent() != Some(&old)) {
+            // A is not on B's first-parent line, so the range ends at the first ancestor of A that is.
+            let is_new = |commit: &Commit| self.graph.merge_base(&commit.id, &old).as_ref() != Some(&commit.id);
+            let count = line.partition_point(is_new);
+            if count == line.len() && line[count - 1].first_parent().is_some() {
+                return Err(Error::Shallow(spec.to_owned()));
+            }
+            line.truncate(count);
+        }
+        line.reverse();
+        Ok(line)
+    }
+}

@@ -1,0 +1,152 @@
+//! Axes with a finite, non-empty range and labelled ticks, whatever the data: plotters hangs on
+//! some ranges, and leaves a narrow logarithmic one without labels.
+
+use std::ops::Range;
+
+use benchsweep_model::{excerpt, quantity};
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use plotters::coord::types::RangedCoordf64;
+
+use super::evenly;
+
+pub(crate) enum Scale {
+    /// A numeric parameter: logarithmic if it spans a factor of eight.
+    Size,
+    /// Values in a unit: logarithmic if all are positive.
+    Quantity(String),
+    /// Logarithmic, and always showing 1.
+    Ratio,
+    /// Whole numbers that stand for these names.
+    Names(Vec<String>),
+}
+
+#[derive(Clone)]
+pub(super) struct Axis {
+    is_log: bool,
+    range: Range<f64>,
+    ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    /// `None` if there are no values.
+    pub(super) fn fit(scale: &Scale, values: impl Iterator<Item = f64>) -> Option<Self> {
+        let ends = values.map(|value| value.clamp(-1e300, 1e300)).map(|value| (value, value));
+        let (mut low, mut high) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let is_log = low > 1e-300
+            && match scale {
+                Scale::Size => high >= 8.0 * low,
+                Scale::Quantity(_) | Scale::Ratio => true,
+                Scale::Names(_) => false,
+            };
+        // A least span keeps a flat line's noise from looking like a landscape.
+        match scale {
+            Scale::Ratio => (low, high) = (low.min(0.9), high.max(1.1)),
+            Scale::Quantity(_) if is_log && high < 1.2 * low => (low, high) = (high / 1.2, low * 1.2),
+            _ if high - low <= 1e-9 * high.abs().max(1e-290) => {
+                (low, high) = (low - low.abs().max(1.0) / 2.0, high + high.abs().max(1.0) / 2.0)
+            }
+            _ => {}
+        }
+        let mut axis = Self { is_log, range: 0.0..1.0, ticks: Vec::new() };
+        let margin = 0.03 * (axis.place(high) - axis.place(low));
+        axis.range = axis.place(low) - margin..axis.place(high) + margin;
+        let ticks = ticks(scale, is_log, low, high).into_iter().map(|value| (axis.place(value), label(scale, value)));
+        axis.ticks = ticks.filter(|(place, _)| axis.range.contains(place)).collect();
+        axis.ticks.dedup_by(|a, b| a.1 == b.1);
+        Some(axis)
+    }
+
+    pub(super) fn place(&self, value: f64) -> f64 {
+        if self.is_log { value.ln() } else { value }
+    }
+
+    pub(super) fn widest_label(&self) -> usize {
+        self.ticks.iter().map(|(_, label)| label.chars().count()).max().unwrap_or(0)
+    }
+}
+
+fn ticks(scale: &Scale, is_log: bool, low: f64, high: f64) -> Vec<f64> {
+    let powers = |base: f64, most: f64| -> Vec<f64> {
+        let stride = ((high.log(base) - low.log(base)) / most).ceil().max(1.0);
+        let exponents = (low.log(base) / stride).floor() as i32..=(high.log(base) / stride).ceil() as i32;
+        exponents.map(|exponent| base.powi(exponent * stride as i32)).collect()
+    };
+    match scale {
+        Scale::Names(names) => {
+            evenly(&(0..names.len()).collect::<Vec<_>>(), 6).into_iter().map(|&index| index as f64).collect()
+        }
+        Scale::Size if is_log => powers(2.0, 7.0),
+        Scale::Quantity(unit) if is_log && unit == "B" && high > 8.0 * low => powers(2.0, 6.0),
+        _ if is_log && high > 300.0 * low => powers(10.0, 7.0),
+        _ if is_log && high > 6.0 * low => {
+            powers(10.0, 7.0).iter().flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * power)).collect()
+        }
+        _ => {
+            let rough = (high - low) / 6.0;
+            let decade = 10f64.powf(rough.log10().floor());
+            let step = decade * [1.0, 2.0, 5.0].into_iter().find(|digit| digit * decade >= rough).unwrap_or(10.0);
+            (0..=8).map(|index| ((low / step).floor() + f64::from(index)) * step).collect()
+        }
+    }
+}
+
+fn label(scale: &Scale, value: f64) -> String {
+    match scale {
+        Scale::Size if value >= 1e6 && value.log2().fract() == 0.0 => format!("2^{}", value.log2()),
+        Scale::Size => quantity(value, ""),
+        Scale::Quantity(unit) => excerpt(&quantity(value, unit), 20),
+        Scale::Ratio => format!("{}×", quantity(value, "")),
+        Scale::Names(names) => names.get(value as usize).map(|name| excerpt(name, 12)).unwrap_or_default(),
+    }
+}
+
+impl Ranged for Axis {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, place: &f64, pixels: (i32, i32)) -> i32 {
+        RangedCoordf64::from(self.range()).map(place, pixels)
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        let is_fine_grid = hint.weight().allow_light_points();
+        self.ticks.iter().map(|&(place, _)| place).filter(|_| !is_fine_grid).collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.range.clone()
+    }
+}
+
+impl ValueFormatter<f64> for Axis {
+    fn format_ext(&self, place: &f64) -> String {
+        self.ticks.iter().find(|(tick, _)| tick == place).map(|(_, label)| label.clone()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_values_give_a_finite_range_with_labels() {
+        let sets: [&[f64]; 8] = [
+            &[0.0],
+            &[5.0],
+            &[1.2, 1.8],
+            &[0.0, 8.0],
+            &[-3.0, -3.0],
+            &[1e-9, 1e3],
+            &[5e-324, f64::MAX],
+            &[f64::MIN, f64::MAX],
+        ];
+        for values in sets {
+            for scale in [Scale::Size, Scale::Quantity("s".into()), Scale::Quantity("B".into()), Scale::Ratio] {
+                let axis = Axis::fit(&scale, values.iter().copied()).unwrap();
+                assert!((axis.range.end - axis.range.start).is_normal() && !axis.range.is_empty(), "{values:?}");
+                assert!((1..=10).contains(&axis.ticks.len()), "{values:?}: {:?}", axis.ticks);
+            }
+        }
+        assert!(Axis::fit(&Scale::Size, std::iter::empty()).is_none());
+    }
+}

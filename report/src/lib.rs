@@ -1,0 +1,21 @@
+//! History as plots and pages: a static site that opens from `file://` and requests nothing.
+
+mod chart;
+mod figures;
+mod markdown;
+mod pages;
+mod panel;
+mod site;
+
+use std::path::{Path, PathBuf};
+
+use benchsweep_model::History;
+
+pub use markdown::{markdown_table, markdown_text};
+pub use site::Error;
+
+/// Writes the site into `out`, and returns its front page.
+pub fn write_site(history: &History, out: &Path) -> Result<PathBuf, Error> {
+    site::publish(out, &pages::all(history))?;
+    Ok(out.join(pages::FRONT))
+}

@@ -1,0 +1,59 @@
+//! Putting files in place. A list of them is kept, so that only the site's own are replaced or removed.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use miette::Diagnostic;
+
+const MANIFEST: &str = ".benchsweep-site";
+
+#[derive(Debug, thiserror::Error, Diagnostic)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{}: cannot be written: {cause}", path.display())]
+    #[diagnostic(help("check the folder's permissions and the disk's free space, or choose another with --out"))]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("{}: this file is not benchsweep's, and the site would replace it", path.display())]
+    #[diagnostic(help("move it, or choose another folder with --out"))]
+    Occupied { path: PathBuf },
+}
+
+/// A file's name and content. All of a site's files lie in one folder.
+pub(crate) type File = (String, String);
+
+/// Writes the files in order, each whole or not at all, and then removes those that are no longer needed.
+pub(crate) fn publish(out: &Path, files: &[File]) -> Result<(), Error> {
+    let manifest = fs::read_to_string(out.join(MANIFEST)).unwrap_or_default();
+    let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|plain| plain == *name);
+    let old: BTreeSet<&str> = manifest.lines().filter(is_plain).collect();
+    let new: BTreeSet<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
+    if let Some(path) = new.difference(&old).map(|name| out.join(name)).find(|path| path.exists()) {
+        return Err(Error::Occupied { path });
+    }
+    let list = |names: &BTreeSet<&str>| names.iter().map(|name| format!("{name}\n")).collect::<String>();
+    fs::create_dir_all(out).map_err(failed_at(out))?;
+    write(out, MANIFEST, &list(&(&old | &new)))?;
+    files.iter().try_for_each(|(name, content)| write(out, name, content))?;
+    for path in old.difference(&new).map(|name| out.join(name)) {
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed_at(&path)(error)),
+            _ => {}
+        }
+    }
+    write(out, MANIFEST, &list(&new))
+}
+
+fn write(out: &Path, name: &str, content: &str) -> Result<(), Error> {
+    let (path, partial) = (out.join(name), out.join(format!("{MANIFEST}.{}", std::process::id())));
+    if fs::read(&path).is_ok_and(|present| present == content.as_bytes()) {
+        return Ok(());
+    }
+    let written = fs::write(&partial, content).and_then(|()| fs::rename(&partial, &path));
+    written.inspect_err(|_| drop(fs::remove_file(&partial))).map_err(failed_at(&path))
+}
+
+fn failed_at(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::Write { path: path.to_owned(), cause }
+}

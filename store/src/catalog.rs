@@ -1,0 +1,140 @@
+//! The small tables that say what each measurement is of: machines, series and runs.
+
+use std::collections::HashMap;
+
+use benchsweep_model::{Direction, Machine, Metric, Run, RunKind, RunStatus, Series, SeriesKey};
+use rusqlite::{Connection, OptionalExtension, Params, Result, Row, params};
+
+use crate::columns::{date, json, optional, parsed, to_date, to_json};
+
+/// Finds a row's id by its unique columns, and adds the row if it is new.
+fn id_of(connection: &Connection, find: &str, add: &str, key: impl Params + Copy) -> Result<i64> {
+    match connection.prepare_cached(find)?.query_row(key, |row| row.get(0)).optional()? {
+        Some(id) => Ok(id),
+        None => connection.prepare_cached(add)?.insert(key),
+    }
+}
+
+pub(crate) fn machine_id(connection: &Connection, machine: &Machine) -> Result<i64> {
+    id_of(
+        connection,
+        "SELECT id FROM machine WHERE name = ? AND hardware = ?",
+        "INSERT INTO machine (name, hardware) VALUES (?, ?)",
+        [&machine.name, &machine.hardware],
+    )
+}
+
+pub(crate) fn benchmark_id(connection: &Connection, name: &str) -> Result<i64> {
+    id_of(connection, "SELECT id FROM benchmark WHERE name = ?", "INSERT INTO benchmark (name) VALUES (?)", [name])
+}
+
+/// With `overrule`, the key's direction and exactness replace those stored.
+pub(crate) fn series_id(connection: &Connection, key: &SeriesKey, machine: i64, overrule: bool) -> Result<i64> {
+    let Metric { name, unit, direction, exact, .. } = &key.metric;
+    let metric: i64 = connection
+        .prepare_cached(
+            "INSERT INTO metric (benchmark, name, unit, direction, exact) VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET direction = iif(?6, ?4, direction), exact = iif(?6, ?5, exact) RETURNING id",
+        )?
+        .query_row(
+            params![benchmark_id(connection, &key.benchmark)?, name, unit, direction.name(), exact, overrule],
+            |row| row.get(0),
+        )?;
+    id_of(
+        connection,
+        "SELECT id FROM series WHERE metric = ? AND machine = ? AND params = ?",
+        "INSERT INTO series (metric, machine, params) VALUES (?, ?, ?)",
+        (metric, machine, &key.params.to_string()),
+    )
+}
+
+pub(crate) fn add_run(connection: &Connection, run: &Run) -> Result<i64> {
+    let revision = run.commit.as_ref().map(|commit| {
+        let add = "INSERT INTO revision (name, subject, tags) VALUES (?, '', '[]')";
+        id_of(connection, "SELECT id FROM revision WHERE name = ?", add, [commit])
+    });
+    let mut insert = connection.prepare_cached(
+        "INSERT INTO run (uid, kind, revision, dirty, machine, measured_at, status, facts, context, definitions, note,
+                          excluded)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    )?;
+    insert.insert(params![
+        run.id,
+        run.kind.name(),
+        revision.transpose()?,
+        run.dirty,
+        machine_id(connection, &run.machine)?,
+        to_date(run.measured_at),
+        run.status.name(),
+        to_json(&run.environment.facts)?,
+        to_json(&run.environment.context)?,
+        to_json(&run.definitions)?,
+        run.note,
+        run.excluded,
+    ])
+}
+
+/// The machines by id, labelled so that different hardware under one name stays apart.
+pub(crate) struct Machines(HashMap<i64, Machine>);
+
+impl Machines {
+    pub(crate) fn read(connection: &Connection) -> Result<Self> {
+        let machine = |row: &Row| Ok((row.get(0)?, Machine::new(row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?)));
+        let mut all = connection.prepare_cached("SELECT id, name, hardware FROM machine")?;
+        let mut machines = all.query_map([], machine)?.collect::<Result<HashMap<_, _>>>()?;
+        Machine::tell_apart(machines.values_mut());
+        Ok(Self(machines))
+    }
+
+    fn get(&self, id: i64) -> Result<Machine> {
+        self.0.get(&id).cloned().ok_or(rusqlite::Error::QueryReturnedNoRows)
+    }
+
+    /// The runs that meet an SQL condition, with their ids, in the order stored.
+    pub(crate) fn runs(
+        &self,
+        connection: &Connection,
+        condition: &str,
+        values: impl Params,
+    ) -> Result<Vec<(i64, Run)>> {
+        let mut select = connection.prepare_cached(&format!(
+            "SELECT run.id, uid, revision.name, machine, kind, dirty, measured_at, status, facts, context, definitions,
+                    note, excluded
+             FROM run LEFT JOIN revision ON revision.id = run.revision WHERE {condition} ORDER BY run.id"
+        ))?;
+        let run = |row: &Row| {
+            let mut run =
+                Run::new(row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str_or_null()?, self.get(row.get(3)?)?);
+            run.kind = parsed(row, 4, RunKind::named)?;
+            run.dirty = row.get(5)?;
+            run.measured_at = optional(row, 6, date)?;
+            run.status = parsed(row, 7, RunStatus::named)?;
+            run.environment.facts = parsed(row, 8, json)?;
+            run.environment.context = parsed(row, 9, json)?;
+            run.definitions = parsed(row, 10, json)?;
+            run.note = row.get(11)?;
+            run.excluded = row.get(12)?;
+            Ok((row.get(0)?, run))
+        };
+        select.query_map(values, run)?.collect()
+    }
+
+    /// Every series with its id, still without readings.
+    pub(crate) fn series(&self, connection: &Connection) -> Result<Vec<(i64, Series)>> {
+        let mut select = connection.prepare_cached(
+            "SELECT series.id, benchmark.name, metric.name, unit, direction, exact, params, machine, work FROM series
+             JOIN metric ON metric.id = series.metric JOIN benchmark ON benchmark.id = metric.benchmark
+             ORDER BY series.id",
+        )?;
+        let series = |row: &Row| {
+            let mut metric = Metric::new(row.get_ref(2)?.as_str()?, row.get_ref(3)?.as_str()?);
+            metric.direction = parsed(row, 4, Direction::named)?;
+            metric.exact = row.get(5)?;
+            let key = SeriesKey { benchmark: row.get(1)?, metric, params: parsed(row, 6, |text| text.parse().ok())? };
+            let mut series = Series::new(key, self.get(row.get(7)?)?);
+            series.work = parsed(row, 8, json)?;
+            Ok((row.get(0)?, series))
+        };
+        select.query_map([], series)?.collect()
+    }
+}

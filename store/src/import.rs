@@ -1,0 +1,105 @@
+//! Storing whole runs at once.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use benchsweep_model::{Batch, Lineage, Metric, Outcome, Run};
+use rusqlite::{Connection, OptionalExtension, params};
+
+use crate::columns::measurement_id;
+use crate::{Error, Fault, Store, catalog, lineage, rows};
+
+/// Rows in one INSERT. A statement for each row would take most of an import's time.
+const CHUNK: usize = 64;
+
+/// What an import added; the rest of it was already there.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Imported {
+    pub runs: usize,
+    pub measurements: usize,
+}
+
+impl Store {
+    /// Adds the batches and their commits, all or nothing.
+    pub fn import(&self, batches: &[&Batch], lineage: &Lineage) -> Result<Vec<Imported>, Error> {
+        self.writing(|connection| {
+            lineage::save(connection, lineage)?;
+            batches.iter().map(|batch| import(connection, batch)).collect()
+        })
+    }
+}
+
+fn import(connection: &Connection, batch: &Batch) -> Result<Imported, Fault> {
+    let mut added = Imported::default();
+    let mut series_ids: HashMap<(i64, u32), i64> = HashMap::new();
+    for (run, outcomes) in &batch.runs {
+        let known = known_run(connection, run)?;
+        let (id, machine) = match known {
+            Some(ids) => ids,
+            None => (catalog::add_run(connection, run)?, catalog::machine_id(connection, &run.machine)?),
+        };
+        let stored: HashMap<_, _> =
+            rows::of_run(connection, id)?.into_iter().map(|row| (row.series, row.outcome)).collect();
+
+        let mut new = Vec::with_capacity(outcomes.len());
+        for (index, outcome) in outcomes {
+            let key = &batch.keys[*index as usize];
+            let series = match series_ids.entry((machine, *index)) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => {
+                    // What a file leaves unsaid must not undo what a config has said.
+                    let is_stated = key.metric != Metric::new(&key.metric.name, &key.metric.unit);
+                    *entry.insert(catalog::series_id(connection, key, machine, is_stated)?)
+                }
+            };
+            match stored.get(&series) {
+                None => new.push((measurement_id(id, series), outcome)),
+                Some(stored) if stored.value() == outcome.value() => {}
+                Some(_) => {
+                    let difference = format!("another {} for {} {}", key.metric.name, key.benchmark, key.params);
+                    return Err(Fault::Conflict { run: run.id.clone(), difference });
+                }
+            }
+        }
+        added.runs += usize::from(known.is_none());
+        added.measurements += new.len();
+        if !new.is_empty() {
+            insert(connection, new)?;
+            rows::close_run(connection, id)?;
+        }
+    }
+    Ok(added)
+}
+
+/// The ids of a stored run and of its machine, whose hardware a table may have left out.
+fn known_run(connection: &Connection, run: &Run) -> Result<Option<(i64, i64)>, Fault> {
+    let mut find = connection.prepare_cached(
+        "SELECT run.id, machine.id, revision.name IS ? AND machine.name = ? FROM run
+         JOIN machine ON machine.id = run.machine LEFT JOIN revision ON revision.id = run.revision WHERE uid = ?",
+    )?;
+    match find.query_row(params![run.commit, run.machine.name, run.id], |row| row.try_into()).optional()? {
+        Some((id, machine, true)) => Ok(Some((id, machine))),
+        Some(_) => Err(Fault::Conflict { run: run.id.clone(), difference: "another commit or machine".into() }),
+        None => Ok(None),
+    }
+}
+
+fn insert(connection: &Connection, mut new: Vec<(i64, &Outcome)>) -> rusqlite::Result<()> {
+    // In key order, rows are appended and pages end up full.
+    new.sort_unstable_by_key(|&(id, _)| id);
+    let mut insert_many =
+        connection.prepare_cached(&format!("INSERT INTO measurement VALUES {}", ["(?, ?)"; CHUNK].join(",")))?;
+    for chunk in new.chunks(CHUNK) {
+        if chunk.len() == CHUNK && chunk.iter().all(|(_, outcome)| matches!(outcome, Outcome::Value(_))) {
+            for (index, (id, outcome)) in chunk.iter().enumerate() {
+                insert_many.raw_bind_parameter(2 * index + 1, id)?;
+                insert_many.raw_bind_parameter(2 * index + 2, outcome.value())?;
+            }
+            insert_many.raw_execute()?;
+        } else {
+            chunk.iter().try_for_each(|&(id, outcome)| rows::write(connection, id, outcome, false))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Reading results back.
+
+use std::collections::HashMap;
+
+use benchsweep_model::{Absence, Outcome, Reading, Results, Run, Series, Spread, Status};
+use rusqlite::{Connection, Result, Row};
+
+use crate::catalog::Machines;
+use crate::columns::{measurements_of, parsed, series_of};
+use crate::{Error, Store, rows};
+
+/// How many measurements a run holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Tally {
+    pub measurements: u32,
+    /// Failed or timed out.
+    pub failed: u32,
+    pub skipped: u32,
+}
+
+impl Store {
+    /// The chosen series with their readings from the chosen runs. Only those runs' rows are read.
+    pub fn load(
+        &self,
+        run_wanted: impl Fn(&Run) -> bool,
+        series_wanted: impl Fn(&Series) -> bool,
+    ) -> Result<Results, Error> {
+        self.reading(|connection| {
+            let machines = Machines::read(connection)?;
+            let (series_ids, series): (Vec<_>, Vec<_>) =
+                machines.series(connection)?.into_iter().filter(|(_, series)| series_wanted(series)).unzip();
+            let mut results = Results::default();
+            results.series = series;
+            let slots = Slots::new(&series_ids);
+            for (id, run) in machines.runs(connection, "true", [])?.into_iter().filter(|(_, run)| run_wanted(run)) {
+                slots.fill(connection, &mut results.series, id, results.runs.len() as u32)?;
+                results.runs.push(run);
+            }
+            results.axes = connection
+                .prepare("SELECT name, axis FROM benchmark WHERE axis IS NOT NULL")?
+                .query_map([], |row| row.try_into())?
+                .collect::<Result<_>>()?;
+            Ok(results)
+        })
+    }
+
+    /// Every run, in the order stored.
+    pub fn runs(&self) -> Result<Vec<(Run, Tally)>, Error> {
+        self.reading(|connection| {
+            let mut count = connection.prepare(
+                "SELECT coalesce(measurements, (SELECT count(*) FROM measurement WHERE id BETWEEN ?2 AND ?3)),
+                        (SELECT count(*) FROM absence WHERE id BETWEEN ?2 AND ?3 AND status != 'skipped'),
+                        (SELECT count(*) FROM absence WHERE id BETWEEN ?2 AND ?3 AND status = 'skipped')
+                 FROM run WHERE id = ?1",
+            )?;
+            let tally = |row: &Row| Ok(Tally { measurements: row.get(0)?, failed: row.get(1)?, skipped: row.get(2)? });
+            let runs = Machines::read(connection)?.runs(connection, "true", [])?.into_iter().map(|(id, run)| {
+                let [first, last] = measurements_of(id);
+                Ok((run, count.query_row([id, first, last], tally)?))
+            });
+            runs.collect()
+        })
+    }
+
+    /// Hands over each run with its measurements, a run at a time, until `visit` fails.
+    pub fn scan<E>(
+        &self,
+        mut visit: impl FnMut(&Run, &[(&Series, Outcome)]) -> Result<(), E>,
+    ) -> Result<Result<(), E>, Error> {
+        self.reading(|connection| {
+            let machines = Machines::read(connection)?;
+            let mut series = machines.series(connection)?;
+            series.sort_by(|a, b| a.1.key.cmp(&b.1.key));
+            let rank: HashMap<i64, usize> = series.iter().map(|&(id, _)| id).zip(0..).collect();
+            for (id, run) in machines.runs(connection, "true", [])? {
+                let stored = rows::of_run(connection, id)?.into_iter();
+                let mut ranked: Vec<_> =
+                    stored.filter_map(|row| Some((*rank.get(&row.series)?, row.outcome))).collect();
+                ranked.sort_by_key(|&(rank, _)| rank);
+                let rows: Vec<_> = ranked.into_iter().map(|(rank, outcome)| (&series[rank].1, outcome)).collect();
+                if let Err(error) = visit(&run, &rows) {
+                    return Ok(Err(error));
+                }
+            }
+            Ok(Ok(()))
+        })
+    }
+}
+
+/// For each series id, where that series lies among those being loaded.
+struct Slots(Vec<Option<u32>>);
+
+impl Slots {
+    fn new(ids: &[i64]) -> Self {
+        let mut slots = vec![None; ids.iter().map(|&id| series_of(id) as usize + 1).max().unwrap_or(0)];
+        for (slot, &id) in ids.iter().enumerate() {
+            slots[series_of(id) as usize] = Some(slot as u32);
+        }
+        Self(slots)
+    }
+
+    fn fill(&self, connection: &Connection, all: &mut [Series], run_id: i64, run: u32) -> Result<()> {
+        let mut each = |sql: &str, take: fn(&mut Series, u32, &Row) -> Result<()>| {
+            let mut select = connection.prepare_cached(sql)?;
+            let mut rows = select.query(measurements_of(run_id))?;
+            while let Some(row) = rows.next()? {
+                if let Some(&Some(slot)) = self.0.get(series_of(row.get(0)?) as usize) {
+                    take(&mut all[slot as usize], run, row)?;
+                }
+            }
+            Ok(())
+        };
+        each("SELECT id, value FROM measurement WHERE id BETWEEN ? AND ?", |series, run, row| {
+            let value = row.get::<_, Option<f64>>(1)?.filter(|value| value.is_finite());
+            series.readings.extend(value.map(|value| Reading { run, value }));
+            Ok(())
+        })?;
+        each("SELECT id, low, high FROM sampling WHERE id BETWEEN ? AND ?", |series, run, row| {
+            series.spreads.push(Spread { run, low: row.get(1)?, high: row.get(2)? });
+            Ok(())
+        })?;
+        each("SELECT id, status, reason FROM absence WHERE id BETWEEN ? AND ?", |series, run, row| {
+            series.absences.push(Absence { run, status: parsed(row, 1, Status::named)?, reason: row.get(2)? });
+            Ok(())
+        })
+    }
+}

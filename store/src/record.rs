@@ -1,0 +1,94 @@
+//! Storing a run while it is being measured, so that an abrupt end loses next to nothing.
+
+use std::collections::{BTreeMap, HashMap};
+
+use benchsweep_model::{Measurement, Run, RunStatus};
+use rusqlite::{Connection, OptionalExtension, params};
+
+use crate::catalog::{self, Machines};
+use crate::columns::{measurement_id, to_json};
+use crate::{Error, Fault, Store, rows};
+
+/// A stored run, as a sweep that fills in what is missing needs it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Earlier {
+    pub run: Run,
+    pub measurements: Vec<Measurement>,
+    /// It was cancelled or killed before its end.
+    pub interrupted: bool,
+}
+
+impl Store {
+    /// Adds a run that is about to be measured, as partial, or reopens an interrupted one.
+    /// `axes` has the size axis, if one is configured, of each of its benchmarks.
+    pub fn begin_run(&self, run: &Run, axes: &BTreeMap<String, Option<String>>) -> Result<(), Error> {
+        self.writing(|connection| {
+            let id = match find_run(connection, &run.id) {
+                Err(Fault::NoSuchRun(_)) => catalog::add_run(connection, run)?,
+                found => found?.0,
+            };
+            let reopen = "UPDATE run SET status = ?, definitions = ? WHERE id = ?";
+            connection.execute(reopen, params![RunStatus::Partial.name(), to_json(&run.definitions)?, id])?;
+            for (benchmark, axis) in axes {
+                let id = catalog::benchmark_id(connection, benchmark)?;
+                connection.execute("UPDATE benchmark SET axis = ? WHERE id = ?", params![axis, id])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Saves measurements of a begun run, in place of their earlier, unfinished state.
+    pub fn record(&self, run: &str, measurements: &[Measurement]) -> Result<(), Error> {
+        self.writing(|connection| {
+            let (run, machine) = find_run(connection, run)?;
+            for measurement in measurements {
+                let series = catalog::series_id(connection, &measurement.key, machine, true)?;
+                let mut set_work =
+                    connection.prepare_cached("UPDATE series SET work = ?1 WHERE id = ?2 AND work != ?1")?;
+                set_work.execute(params![to_json(&measurement.work)?, series])?;
+                rows::write(connection, measurement_id(run, series), &measurement.outcome, measurement.unfinished)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Ends a run as complete, or as partial if any of its points failed.
+    pub fn finish_run(&self, run: &str) -> Result<RunStatus, Error> {
+        self.writing(|connection| Ok(rows::close_run(connection, find_run(connection, run)?.0)?))
+    }
+
+    pub fn cancel_run(&self, run: &str) -> Result<(), Error> {
+        self.writing(|connection| {
+            connection.execute("UPDATE run SET status = ? WHERE uid = ?", [RunStatus::Cancelled.name(), run])?;
+            Ok(())
+        })
+    }
+
+    /// Every run of a commit, in the order stored.
+    pub fn runs_of(&self, commit: &str) -> Result<Vec<Earlier>, Error> {
+        self.reading(|connection| {
+            let machines = Machines::read(connection)?;
+            let runs = machines.runs(connection, "revision.name = ?", [commit])?;
+            let series: HashMap<_, _> =
+                if runs.is_empty() { Vec::new() } else { machines.series(connection)? }.into_iter().collect();
+            let earlier = runs.into_iter().map(|(id, run)| {
+                let measurements = rows::of_run(connection, id)?.into_iter().filter_map(|stored| {
+                    let mut measurement = Measurement::new(series.get(&stored.series)?.key.clone(), stored.outcome);
+                    measurement.unfinished = stored.unfinished;
+                    Some(measurement)
+                });
+                let unended = "SELECT measurements IS NULL FROM run WHERE id = ?";
+                let interrupted = connection.query_row(unended, [id], |row| row.get(0))?;
+                Ok(Earlier { run, measurements: measurements.collect(), interrupted })
+            });
+            earlier.collect()
+        })
+    }
+}
+
+/// The ids of a run and of its machine.
+fn find_run(connection: &Connection, uid: &str) -> Result<(i64, i64), Fault> {
+    let mut find = connection.prepare_cached("SELECT id, machine FROM run WHERE uid = ?")?;
+    find.query_row([uid], |row| row.try_into()).optional()?.ok_or_else(|| Fault::NoSuchRun(uid.to_owned()))
+}
