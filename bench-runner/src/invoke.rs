@@ -10,7 +10,7 @@ use std::time::Duration;
 use benchsweep_model::{Metric, Status, quantity};
 
 use crate::config::{Format, Program};
-use crate::output::{Lines, Tail};
+use crate::output::{Lines, Parsed, Tail};
 use crate::platform::{End, Exit, Stream, Supervisor};
 use crate::{Benchmark, Config, Device, Interrupt, Invocation, Measurer, Point};
 
@@ -146,7 +146,7 @@ fn wall_samples(exit: &Exit) -> Vec<(Metric, Vec<f64>)> {
         .collect()
 }
 
-fn read_results(path: &Path) -> Result<Vec<(Metric, Vec<f64>)>, (Status, String)> {
+fn read_results(path: &Path) -> Parsed {
     let unreadable = |error| (Status::Failed, format!("its results file could not be read: {error}"));
     let (mut file, mut lines, mut buffer) = (File::open(path).map_err(unreadable)?, Lines::default(), [0; 8192]);
     loop {

@@ -9,6 +9,9 @@ const LONGEST_LINE: usize = 4096;
 const MOST_SAMPLES: usize = 1_000_000;
 const MOST_METRICS: usize = 1000;
 
+/// Each metric's samples, or why there are none.
+pub(crate) type Parsed = Result<Vec<(Metric, Vec<f64>)>, (Status, String)>;
+
 /// The end of a stream.
 #[derive(Default)]
 pub(crate) struct Tail(Vec<u8>);
@@ -48,7 +51,7 @@ impl Lines {
         }
     }
 
-    pub(crate) fn finish(mut self) -> Result<Vec<(Metric, Vec<f64>)>, (Status, String)> {
+    pub(crate) fn finish(mut self) -> Parsed {
         self.end_line();
         match self.absence {
             Some(absence) => Err(absence),

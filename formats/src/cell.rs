@@ -55,7 +55,7 @@ pub(crate) fn split_unit(cell: &str) -> (&str, &str) {
         (c.is_alphabetic() || c == '%') && !is_exponent
     };
     let (number, unit) = cell.split_at(cell.char_indices().find(starts_unit).map_or(cell.len(), |(index, _)| index));
-    (number.trim_end(), unit)
+    if number.is_empty() { (cell, "") } else { (number.trim_end(), unit) }
 }
 
 /// The ways of saying that there is no value.

@@ -91,6 +91,7 @@ impl<'a> Sheet<'a> {
             }
         }
         let (metric, unit) = (subject.metric.or(metric.as_deref()), subject.unit.or(unit.as_deref()));
+        let metric = metric.map(|name| if name.eq_ignore_ascii_case(Metric::TIME) { Metric::TIME } else { name });
         let unit = Unit::parse(unit.unwrap_or_else(|| match metric {
             None | Some(Metric::TIME) => {
                 self.warnings.insert("no unit is given, so times are taken as seconds; --unit says otherwise".into());

@@ -93,7 +93,7 @@ pub(crate) fn fma<T: Element, const LANES: usize>(n: usize) -> Result<f64, Error
         },
     );
     let gained = term * T::of(CHAIN as i32);
-    verified(seconds, out.iter().zip(&input).all(|(&end, &start)| end == start + gained))
+    verified(seconds, out.iter().zip(input.iter()).all(|(&end, &start)| end == start + gained))
 }
 
 #[inline(always)]

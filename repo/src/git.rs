@@ -18,12 +18,21 @@ impl Git {
     }
 
     pub(crate) fn bytes(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, Error> {
+        self.run(Command::new("git"), args)
+    }
+
+    /// A submodule's address comes from a commit and not from the user, so git must limit its protocols.
+    pub(crate) fn fetch_submodule(&self, what: &str) -> Result<(), Error> {
         let mut command = Command::new("git");
+        command.env("GIT_PROTOCOL_FROM_USER", "0");
+        self.run(command, ["fetch", "--quiet", "--no-recurse-submodules", "origin", what]).map(drop)
+    }
+
+    fn run(&self, mut command: Command, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, Error> {
         command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false"]);
         let settings = command.get_args().len();
         command.args(args).current_dir(&self.0).stdin(Stdio::null());
-        // A submodule's address comes from a commit, not from the user, so git must limit its protocols.
-        command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_PROTOCOL_FROM_USER", "0"), ("LC_ALL", "C")]);
+        command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
         }

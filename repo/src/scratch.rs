@@ -38,8 +38,7 @@ impl Repo {
         let git = prepare(folder, Some(&self.root), self.graph.origin().as_deref(), commit)?;
         // Builds often ask `git describe`. They can do without if this fails, as it may in a partial clone.
         let tags = "+refs/tags/*:refs/tags/*".as_ref();
-        let fetch =
-            ["-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune", "--no-recurse-submodules", "--"];
+        let fetch = ["fetch", "--quiet", "--prune", "--no-recurse-submodules", "--"];
         git.bytes(fetch.map(AsRef::as_ref).into_iter().chain([self.root.as_os_str(), tags])).ok();
         switch(folder, Some(&self.root), commit)?;
         Ok(Checkout { root: folder.to_owned() })
@@ -73,9 +72,7 @@ fn prepare(folder: &Path, source: Option<&Path>, origin: Option<&str>, commit: &
     }
     if !git.has_commit(commit) {
         // Not every server hands out a commit by its id.
-        git.bytes(["fetch", "--quiet", "--no-recurse-submodules", "origin", commit]).or_else(|_| {
-            git.bytes(["fetch", "--quiet", "--no-recurse-submodules", "origin", "+refs/*:refs/fetched/*"])
-        })?;
+        git.fetch_submodule(commit).or_else(|_| git.fetch_submodule("+refs/*:refs/fetched/*"))?;
     }
     Ok(git)
 }

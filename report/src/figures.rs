@@ -121,12 +121,15 @@ impl<'a> Figures<'a> {
         });
         Chart {
             title: format!(
-                "{} by commit{} on {}",
+                "{}{} by commit on {}",
+                if is_relative { "relative " } else { "" },
                 curve.metric.name,
-                if is_relative { ", relative to the start," } else { "" },
                 curve.machine
             ),
-            x_name: "measured commits, oldest first".to_owned(),
+            x_name: format!(
+                "measured commits, oldest first{}",
+                if is_relative { "; each size starts at 1×" } else { "" }
+            ),
             x: Scale::Names(places.iter().map(|&place| self.commit(place).to_owned()).collect()),
             y: if is_relative { Scale::Ratio } else { Scale::Quantity(curve.metric.unit.clone()) },
             lines: lines.collect(),

@@ -18,10 +18,16 @@ impl Formula {
             return Err(Flaw::new(format!("this formula is over {LONGEST} characters"), EXAMPLE));
         }
         // In braces, a parameter named `e` or `max_len` is not taken for a constant or an operator.
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
         let pieces = text.split_inclusive(|c| !is_word(c)).map(|piece| {
             let word = piece.trim_end_matches(|c| !is_word(c));
-            if axes.contains(&word) { format!("{{{word}}}{}", &piece[word.len()..]) } else { piece.to_owned() }
+            let rest = &piece[word.len()..];
+            match word.parse::<f64>() {
+                _ if axes.contains(&word) => format!("{{{word}}}{rest}"),
+                // exmex reads no exponents, as in 1e6.
+                Ok(number) => format!("{number}{rest}"),
+                Err(_) => piece.to_owned(),
+            }
         });
         let formula = exmex::parse::<f64>(&pieces.collect::<String>());
         let formula = formula.map_err(|_| Flaw::new(format!("`{text}` is not a formula"), EXAMPLE))?;
@@ -49,7 +55,7 @@ mod tests {
         let value = |text| Formula::parse(text, &["n", "e", "max_len"]).and_then(|formula| formula.at(&params));
         assert_eq!(value("2*n^3"), Ok(1024.0));
         assert_eq!(value("n*log2(n) - e - max_len + 1"), Ok(17.0));
-        assert_eq!(value("n/2*e"), Ok(12.0));
+        assert_eq!(value("n/2*e + 1.5e3"), Ok(1512.0));
         assert!(value("n/0").is_err() && value("2*m").is_err() && value("n*").is_err());
     }
 }

@@ -102,7 +102,7 @@ impl Supervisor {
             }
         }
         if polled[2].revents != 0 {
-            self.child_ended.read(&mut self.buffer).ok();
+            let _drained = self.child_ended.read(&mut self.buffer);
         }
         ready != 0
     }

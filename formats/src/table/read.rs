@@ -48,7 +48,8 @@ fn first_line(record: &ByteRecord, next_line: u64, index: usize) -> u32 {
 }
 
 fn is_filler(record: &ByteRecord, width: usize) -> bool {
-    let is_comment = record.as_slice().starts_with(b"#") && (record.len() < width || width == 1);
+    let is_comment = (record.as_slice().starts_with(b"#") || record.as_slice().starts_with(b"```"))
+        && (record.len() < width || width == 1);
     is_comment || record.as_slice().trim_ascii().is_empty()
 }
 

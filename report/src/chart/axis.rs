@@ -9,6 +9,9 @@ use plotters::coord::types::RangedCoordf64;
 
 use super::evenly;
 
+/// Leaves room to subtract and add margins without overflow.
+const LARGEST: f64 = 1e300;
+
 pub(crate) enum Scale {
     /// A numeric parameter: logarithmic if it spans a factor of eight.
     Size,
@@ -30,7 +33,7 @@ pub(super) struct Axis {
 impl Axis {
     /// `None` if there are no values.
     pub(super) fn fit(scale: &Scale, values: impl Iterator<Item = f64>) -> Option<Self> {
-        let ends = values.map(|value| value.clamp(-1e300, 1e300)).map(|value| (value, value));
+        let ends = values.map(|value| value.clamp(-LARGEST, LARGEST)).map(|value| (value, value));
         let (mut low, mut high) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         let is_log = low > 1e-300
             && match scale {
@@ -50,13 +53,17 @@ impl Axis {
         let mut axis = Self { is_log, range: 0.0..1.0, ticks: Vec::new() };
         let margin = 0.03 * (axis.place(high) - axis.place(low));
         axis.range = axis.place(low) - margin..axis.place(high) + margin;
-        let ticks = ticks(scale, is_log, low, high).into_iter().map(|value| (axis.place(value), label(scale, value)));
+        let ticks = ticks(scale, is_log, low, high)
+            .into_iter()
+            .filter(|value| value.abs() <= LARGEST)
+            .map(|value| (axis.place(value), label(scale, value)));
         axis.ticks = ticks.filter(|(place, _)| axis.range.contains(place)).collect();
         axis.ticks.dedup_by(|a, b| a.1 == b.1);
         Some(axis)
     }
 
     pub(super) fn place(&self, value: f64) -> f64 {
+        let value = value.clamp(-LARGEST, LARGEST);
         if self.is_log { value.ln() } else { value }
     }
 

@@ -1,0 +1,13 @@
+//! The binary, driven as its users drive it. Benchmarks here are shell scripts that print set times.
+#![cfg(unix)]
+
+mod commits;
+mod config;
+mod demo;
+mod import;
+mod machines;
+mod report;
+mod run;
+mod sandbox;
+mod signals;
+mod store;

@@ -1,0 +1,142 @@
+//! The site.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use crate::sandbox::{COST, Sandbox, has};
+
+/// Writes the site, checks that every chart is well-formed and every link leads somewhere, and returns its files.
+pub(crate) fn site(project: &Sandbox) -> BTreeMap<String, String> {
+    project.ok("report --out site");
+    let entries = fs::read_dir(project.folder.join("site")).unwrap().map(Result::unwrap);
+    let files: BTreeMap<_, _> = entries
+        .map(|file| (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap()))
+        .collect();
+    for page in files.values() {
+        for link in page.split(" href=\"").skip(1).map(|rest| rest.split('"').next().unwrap()) {
+            assert!(link == "data:," || files.contains_key(link), "broken link {link}");
+        }
+        for svg in page.split("<svg").skip(1).map(|rest| format!("<svg{}</svg>", rest.split("</svg>").next().unwrap()))
+        {
+            roxmltree::Document::parse(&svg).unwrap();
+            assert!(!svg.contains("NaN"), "{svg}");
+        }
+    }
+    files
+}
+
+pub(crate) fn benchmark_page(project: &Sandbox) -> String {
+    site(project).into_iter().find(|(name, _)| name.starts_with("b-")).unwrap().1
+}
+
+#[test]
+fn a_benchmark_has_size_curves_throughput_history_and_the_latest_ratio() {
+    let project = Sandbox::with_config(&format!("{COST}work = {{ flop = 'n*1e6' }}"));
+    let commits = ["2", "3"].map(|cost| project.commit(&[("cost", cost)]));
+    project.ok("run HEAD~2..");
+    project.write("paper.csv", "# From a paper.\nmachine,benchmark,n,unit,value\npaper,work,1,GFLOP/s,5\n");
+    project.ok("import paper.csv --reference");
+    fs::remove_dir_all(project.folder.join(".git")).unwrap();
+    let ratio = format!("{} ÷ {}", &commits[1][..7], &commits[0][..7]);
+    let page = benchmark_page(&project);
+    has(
+        &page,
+        &["time by n", "throughput by n", "GFLOP/s", "time by commit", &ratio, "paper (reference)", "From a paper."],
+    );
+    assert_eq!(page.matches("<svg").count(), 4);
+}
+
+#[test]
+fn history_follows_ancestry_when_a_child_is_dated_before_its_parent() {
+    let project = Sandbox::with_config(COST);
+    let commits = ["2026-03-01", "2026-01-01"]
+        .map(|day| project.with("GIT_COMMITTER_DATE", &format!("{day}T00:00:00Z")).commit(&[("cost", "1")]));
+    project.ok("run HEAD HEAD~1");
+    let [parent, child] = [&commits[0][..7], &commits[1][..7]];
+    let page = benchmark_page(&project);
+    has(&page, &[&format!("{child} ÷ {parent}")]);
+    assert!(page.find(&format!("\n{parent}\n")).unwrap() < page.find(&format!("\n{child}\n")).unwrap());
+}
+
+#[test]
+fn awkward_names_get_short_pages_of_their_own_and_stay_text() {
+    let project = Sandbox::new();
+    let long = "x".repeat(299);
+    let names = [
+        &format!("{long}1"),
+        &format!("{long}2"),
+        "a/b",
+        "A/B",
+        "../up",
+        "a b",
+        "a\"b",
+        "a\nb",
+        "a\\",
+        "<script>\u{1b}&",
+    ];
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(["commit", "machine", "benchmark", "metric", "unit", "size", "kind", "value"]).unwrap();
+    for name in names {
+        for (commit, size) in [("first", "1"), ("first", "2"), (name, "1"), (name, "2")] {
+            table.write_record([commit, name, name, name, name, size, name, "1"]).unwrap();
+        }
+    }
+    project.import(&String::from_utf8(table.into_inner().unwrap()).unwrap());
+    assert_eq!(project.list("benchmarks").len(), names.len());
+    assert!(!project.ok("list benchmarks").out.contains('\u{1b}'));
+    assert_eq!(project.ok("list benchmarks --format markdown").out.lines().count(), names.len() + 2);
+
+    let files = site(&project);
+    let pages: BTreeMap<String, &String> = files
+        .iter()
+        .filter(|(name, _)| name.starts_with("b-"))
+        .map(|(name, page)| (name.to_lowercase(), page))
+        .collect();
+    assert_eq!(pages.len(), names.len());
+    for (name, page) in pages {
+        assert!(name.len() < 70 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)), "{name}");
+        assert!(
+            page.matches("<svg").count() == 3 && !page.contains("<script") && files["index.html"].contains(&name),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn zeroes_extremes_and_absent_points_still_draw() {
+    let project = Sandbox::new();
+    project.import(
+        "commit,benchmark,metric,n,value,status,_reason\na,b,m,0,0,,\nb,b,m,0,0,,\na,b,m,1,-1e308,,\nb,b,m,1,1e308,,\n\
+         a,b,m,2,0,,\nb,b,m,2,3,,\nb,b,m,3,,timeout,hung\nb,c,m,1,,failed,crashed\n",
+    );
+    has(&benchmark_page(&project), &["1 timed out", "hung", "m by n"]);
+}
+
+#[test]
+fn only_the_sites_own_files_are_replaced_or_removed() {
+    let project = Sandbox::new();
+    project.import("commit,benchmark,unit,value\na,one,s,1\na,two,s,1\n");
+    project.write("site/CNAME", "example.com");
+    assert_eq!(site(&project), site(&project));
+    project.ok("report --out site --bench one");
+    assert_eq!(fs::read_dir(project.folder.join("site")).unwrap().count(), 5);
+    project.write("docs/index.html", "mine");
+    has(&project.exits(2, "report --out docs").err, &["docs/index.html: this file is not benchsweep's"]);
+    assert_eq!(project.read("docs/index.html"), "mine");
+}
+
+#[test]
+fn nightly_shallow_clones_make_one_history_which_a_full_clone_mends() {
+    let upstream = Sandbox::with_config(COST);
+    let store = format!("--db {}/shared.db", upstream.home().display());
+    for night in ["1", "2", "3"] {
+        let dated = upstream.with("GIT_COMMITTER_DATE", &format!("2030-01-0{night}T00:00:00Z"));
+        dated.commit(&[("cost", night)]);
+        dated.commit(&[]);
+        upstream.clone_to(night, "--depth=1").ok(&format!("run {store}"));
+    }
+    let last = upstream.at("3");
+    has(&last.ok(&format!("report --out site {store}")).err, &["2 gaps", "git fetch --unshallow"]);
+    has(&last.read("site/index.html"), &["at 3 commits"]);
+    assert_eq!(upstream.ok(&format!("report {store}")).err, "");
+}
