@@ -1,1 +1,35 @@
+//! Numbers into verdicts. Everything here is pure and deterministic; docs/judging.md has the method.
 
+mod cadence;
+mod changes;
+mod compare;
+mod curve;
+mod gate;
+mod habits;
+mod load;
+mod rules;
+mod series;
+mod stats;
+mod verdict;
+
+use std::collections::HashSet;
+
+use benchsweep_model::{Curve, Metric};
+
+pub use changes::{Change, Kind, State, changes};
+pub use compare::{Compared, ComparedPoint, Comparison, Side, compare};
+pub use gate::{Expectations, obstacles};
+pub use rules::{Ack, Rules};
+pub use verdict::{Region, Verdict};
+
+/// CPU time beside a time is context, and not a second alert.
+fn drop_context(curves: &mut Vec<Curve>) {
+    let timed: HashSet<&str> =
+        curves.iter().filter(|curve| curve.metric.name == Metric::TIME).map(|curve| curve.benchmark).collect();
+    curves.retain(|curve| curve.metric.name != Metric::CPU_TIME || !timed.contains(curve.benchmark));
+}
+
+/// About how many series a search of these curves looks at, the pooled ones included.
+fn searches(curves: &[Curve]) -> usize {
+    curves.iter().filter(|curve| !curve.metric.exact).map(|curve| curve.series.len() * 3 / 2).sum()
+}

@@ -8,7 +8,7 @@ mod output;
 mod platform;
 mod sweep;
 
-pub use config::{Benchmark, Config, Device, Error as ConfigError, Point, Setting};
+pub use config::{Benchmark, Config, Device, Error as ConfigError, Judging, Point, Setting};
 pub use host::Host;
 pub use invoke::Workspace;
 pub use platform::Interrupt;

@@ -23,6 +23,7 @@ struct Cli {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Ending {
     Fine,
+    Regression,
     /// A benchmark or a build failed, or there was nothing to judge.
     Failure,
     Interrupted(u8),
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
     let Cli { command, globals } = Cli::parse();
     ExitCode::from(match command.run(globals) {
         Ok(Ending::Fine) => 0,
+        Ok(Ending::Regression) => 1,
         Ok(Ending::Failure) => 3,
         Ok(Ending::Interrupted(signal)) => 128 + signal,
         Err(error) if error.is::<ui::ClosedPipe>() => 128 + SIGPIPE,

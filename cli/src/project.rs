@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use benchsweep_model::{Commit, History, Lineage, Machine, Series, digest};
+use benchsweep_model::{Commit, Lineage, Machine, Series, digest};
 use benchsweep_repo::Repo;
 use benchsweep_runner::{Config, Host};
 use benchsweep_store::Store;
@@ -206,16 +206,6 @@ impl Project {
             _ => {}
         }
         Ok(lineage)
-    }
-
-    /// All that the store holds and the filters allow.
-    pub(crate) fn history(&self) -> Result<History> {
-        let store = self.open_store()?;
-        let results = store.load(|run| self.wants_machine(&run.machine), |series| self.wants(series))?;
-        self.check_filters(results.series.len())?;
-        let history = History::new(results, self.lineage(&store, self.optional_config()?.as_ref(), [])?);
-        history.caveats().into_iter().for_each(ui::warn);
-        Ok(history)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Results laid along the tracked branch, and grouped into curves.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::{Commit, Lineage, Metric, Params, Results, Run, Series, counted, median};
 
@@ -73,6 +73,11 @@ impl History {
     /// The index in [`Self::line`] of a run's commit, if the run is part of history.
     pub fn place(&self, run: u32) -> Option<usize> {
         self.places[run as usize]
+    }
+
+    /// The places of the commits that have runs, in order.
+    pub fn measured_places(&self) -> Vec<usize> {
+        Vec::from_iter(self.places.iter().flatten().copied().collect::<BTreeSet<_>>())
     }
 
     /// A series along the line: each measured commit's place, and the median of its runs.

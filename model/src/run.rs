@@ -18,6 +18,8 @@ pub struct Run {
     pub machine: Machine,
     pub measured_at: Option<Timestamp>,
     pub status: RunStatus,
+    /// It has not reached its end: it was cancelled or killed, or is still going on.
+    pub interrupted: bool,
     pub environment: Environment,
     /// For each benchmark, a hash of how it was run.
     pub definitions: BTreeMap<String, String>,
@@ -38,6 +40,7 @@ impl Run {
             machine,
             measured_at: None,
             status: RunStatus::Complete,
+            interrupted: false,
             environment: Environment::default(),
             definitions: BTreeMap::new(),
             note: String::new(),

@@ -71,7 +71,8 @@ impl Repo {
         }
     }
 
-    fn add_ancestry(&self, id: &str, lineage: &mut Lineage) {
+    /// Adds a commit and its first parents to the lineage.
+    pub fn add_ancestry(&self, id: &str, lineage: &mut Lineage) {
         let is_new = |id: &str| lineage.get(id).is_none_or(|known| known.is_label());
         let new: Vec<_> = self.graph.first_parents(id).take_while(|commit| is_new(&commit.id)).collect();
         new.into_iter().rev().for_each(|commit| lineage.insert(commit));

@@ -8,7 +8,10 @@ use crate::{Error, Repo};
 impl Repo {
     /// The commit that a revision names, if the repository has it.
     pub fn find(&self, revision: &str) -> Option<Commit> {
-        self.graph.first_parents(&self.graph.resolve(revision)?).next()
+        // CI checkouts have most branches only as copies of origin's.
+        let id =
+            self.graph.resolve(revision).or_else(|| self.graph.resolve(&format!("refs/remotes/origin/{revision}")))?;
+        self.graph.first_parents(&id).next()
     }
 
     pub fn commit(&self, revision: &str) -> Result<Commit, Error> {
@@ -28,6 +31,24 @@ impl Repo {
             Error::NoMergeBase { old: old.to_owned(), new: new.to_owned(), hint }
         })?;
         self.commit(&base)
+    }
+
+    /// What `new` is to be compared with, so that only its own work shows: its merge base with `old`
+    /// or, for the test merge of a pull request, the commit that it was merged into.
+    pub fn fork_point(&self, old: &str, new: &str) -> Result<Commit, Error> {
+        let (base, new) = (self.merge_base(old, new), self.commit(new)?);
+        let is_checked_out_by_ci =
+            self.graph.symbolic("HEAD").is_none() && self.graph.resolve("HEAD").as_ref() == Some(&new.id);
+        let is_ancestor = |commit: &str, of: &str| self.graph.merge_base(commit, of).as_deref() == Some(commit);
+        match (new.parents.as_deref(), &base) {
+            // `old` may be a stale copy of the branch that the forge merged into.
+            (Some([target, head]), Ok(base))
+                if is_checked_out_by_ci && is_ancestor(&base.id, target) && !is_ancestor(target, head) =>
+            {
+                self.commit(target)
+            }
+            _ => base,
+        }
     }
 
     /// The commits of `REV` or `A..B`, oldest first. A range follows first parents, and leaves out A

@@ -1,32 +1,35 @@
 //! A panel's charts.
 
-use benchsweep_model::{Curve, History, median, short_id};
+use benchsweep_analysis::{Change, Kind, Region};
+use benchsweep_model::{Curve, History, excerpt, median, short_id};
 use maud::Markup;
 
 use crate::chart::{Chart, Colour, Line, Scale, evenly};
 use crate::panel::{Panel, Snapshot};
+use crate::words::amount;
 
 const MOST_SIZES_IN_HISTORY: usize = 32;
 /// About one for every two pixels. Longer histories are drawn as medians of neighbouring commits.
 const MOST_COMMITS_DRAWN: usize = 250;
 
-pub(crate) struct Figures<'a> {
-    history: &'a History,
+/// What every page draws on.
+pub(crate) struct Site<'a> {
+    pub(crate) history: &'a History,
+    pub(crate) changes: &'a [Change],
     /// Every machine's label, in order: a machine has one colour throughout the site.
-    machines: &'a [&'a str],
+    pub(crate) machines: Vec<&'a str>,
+}
+
+pub(crate) struct Figures<'a> {
+    site: &'a Site<'a>,
     panel: &'a Panel<'a>,
     pub(crate) snapshots: Vec<Snapshot<'a>>,
 }
 
 impl<'a> Figures<'a> {
-    pub(crate) fn new(history: &'a History, machines: &'a [&'a str], panel: &'a Panel<'a>) -> Self {
+    pub(crate) fn new(site: &'a Site<'a>, panel: &'a Panel<'a>) -> Self {
         let curves = panel.curves.iter().chain(panel.guests.iter().copied());
-        Self {
-            history,
-            machines,
-            panel,
-            snapshots: curves.flat_map(|curve| Snapshot::current(history, curve)).collect(),
-        }
+        Self { site, panel, snapshots: curves.flat_map(|curve| Snapshot::current(site.history, curve)).collect() }
     }
 
     /// The metric over size, then each throughput.
@@ -48,7 +51,7 @@ impl<'a> Figures<'a> {
     pub(crate) fn latest_ratio(&self) -> Option<Markup> {
         let lines = self.panel.curves.iter().filter_map(|curve| {
             let series: Vec<_> =
-                curve.series.iter().map(|&(size, series)| (size, self.history.by_commit(series))).collect();
+                curve.series.iter().map(|&(size, series)| (size, self.site.history.by_commit(series))).collect();
             let places = || series.iter().flat_map(|(_, values)| values.iter().rev().take(2)).map(|&(place, _)| place);
             let latest = places().max()?;
             let previous = places().filter(|&place| place < latest).max()?;
@@ -91,7 +94,7 @@ impl<'a> Figures<'a> {
 
     fn history_of(&self, curve: &Curve) -> Option<Markup> {
         let drawn = evenly(&curve.series, MOST_SIZES_IN_HISTORY);
-        let series: Vec<_> = drawn.iter().map(|&&(size, series)| (size, self.history.by_commit(series))).collect();
+        let series: Vec<_> = drawn.iter().map(|&&(size, series)| (size, self.site.history.by_commit(series))).collect();
         let mut places: Vec<usize> = series.iter().flat_map(|(_, values)| values).map(|&(place, _)| place).collect();
         places.sort_unstable();
         places.dedup();
@@ -133,16 +136,38 @@ impl<'a> Figures<'a> {
             x: Scale::Names(places.iter().map(|&place| self.commit(place).to_owned()).collect()),
             y: if is_relative { Scale::Ratio } else { Scale::Quantity(curve.metric.unit.clone()) },
             lines: lines.collect(),
-            marks: Vec::new(),
+            marks: self.marks(curve, &places),
         }
         .figure()
     }
 
+    /// The curve's changes, each placed just before the first of `places` that shows it.
+    fn marks(&self, curve: &Curve, places: &[usize]) -> Vec<(f64, String)> {
+        let changes = self
+            .site
+            .changes
+            .iter()
+            .filter(|change| change.benchmark == curve.benchmark && change.metric == curve.metric.name);
+        let marks = changes.filter(|change| change.kind != Kind::Failure).filter_map(|change| {
+            let own: Vec<&Region> = change
+                .regions
+                .iter()
+                .filter(|region| region.machine == curve.machine && region.params == curve.params)
+                .collect();
+            let worst = own.iter().map(|region| region.verdict).min()?;
+            let size = Region::joint_ratio(own.into_iter().filter(|region| region.verdict == worst))
+                .map_or("changed".to_owned(), |ratio| amount(ratio, &change.unit));
+            let after = places.partition_point(|&place| place < change.places[1]).clamp(1, places.len().max(2) - 1);
+            Some((after as f64 - 0.5, format!("{}: {size}", excerpt(self.commit(change.places[1]), 12))))
+        });
+        marks.collect()
+    }
+
     fn colour(&self, curve: &Curve) -> Colour {
-        Colour::Nth(self.machines.partition_point(|&other| other < curve.machine))
+        Colour::Nth(self.site.machines.partition_point(|&other| other < curve.machine))
     }
 
     fn commit(&self, place: usize) -> &str {
-        short_id(&self.history.line()[place].id)
+        short_id(&self.site.history.line()[place].id)
     }
 }

@@ -6,16 +6,19 @@ mod markdown;
 mod pages;
 mod panel;
 mod site;
+mod words;
 
 use std::path::{Path, PathBuf};
 
+use benchsweep_analysis::Change;
 use benchsweep_model::History;
 
 pub use markdown::{markdown_table, markdown_text};
 pub use site::Error;
+pub use words::{name_commit, percent, tell_change, tell_compared, tell_crossovers};
 
 /// Writes the site into `out`, and returns its front page.
-pub fn write_site(history: &History, out: &Path) -> Result<PathBuf, Error> {
-    site::publish(out, &pages::all(history))?;
+pub fn write_site(history: &History, changes: &[Change], out: &Path) -> Result<PathBuf, Error> {
+    site::publish(out, &pages::all(history, changes))?;
     Ok(out.join(pages::FRONT))
 }

@@ -99,7 +99,7 @@ impl Machines {
     ) -> Result<Vec<(i64, Run)>> {
         let mut select = connection.prepare_cached(&format!(
             "SELECT run.id, uid, revision.name, machine, kind, dirty, measured_at, status, facts, context, definitions,
-                    note, excluded
+                    note, excluded, measurements IS NULL
              FROM run LEFT JOIN revision ON revision.id = run.revision WHERE {condition} ORDER BY run.id"
         ))?;
         let run = |row: &Row| {
@@ -114,6 +114,7 @@ impl Machines {
             run.definitions = parsed(row, 10, json)?;
             run.note = row.get(11)?;
             run.excluded = row.get(12)?;
+            run.interrupted = row.get(13)?;
             Ok((row.get(0)?, run))
         };
         select.query_map(values, run)?.collect()

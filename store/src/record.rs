@@ -15,8 +15,6 @@ use crate::{Error, Fault, Store, rows};
 pub struct Earlier {
     pub run: Run,
     pub measurements: Vec<Measurement>,
-    /// It was cancelled or killed before its end.
-    pub interrupted: bool,
 }
 
 impl Store {
@@ -65,6 +63,15 @@ impl Store {
         })
     }
 
+    /// Marks a run as a mistake, or takes that back.
+    pub fn set_excluded(&self, run: &str, excluded: bool) -> Result<(), Error> {
+        self.writing(|connection| {
+            connection
+                .execute("UPDATE run SET excluded = ? WHERE id = ?", params![excluded, find_run(connection, run)?.0])?;
+            Ok(())
+        })
+    }
+
     /// Every run of a commit, in the order stored.
     pub fn runs_of(&self, commit: &str) -> Result<Vec<Earlier>, Error> {
         self.reading(|connection| {
@@ -78,9 +85,7 @@ impl Store {
                     measurement.unfinished = stored.unfinished;
                     Some(measurement)
                 });
-                let unended = "SELECT measurements IS NULL FROM run WHERE id = ?";
-                let interrupted = connection.query_row(unended, [id], |row| row.get(0))?;
-                Ok(Earlier { run, measurements: measurements.collect(), interrupted })
+                Ok(Earlier { run, measurements: measurements.collect() })
             });
             earlier.collect()
         })

@@ -11,7 +11,7 @@ use toml::Spanned;
 use super::error::{Flaw, Problem};
 use super::formula::Formula;
 use super::template::{Template, is_name};
-use super::{Format, Program, Setting, grid, program, raw};
+use super::{Format, Program, Setting, grid, judging, program, raw};
 
 /// The placeholder for a fresh folder.
 const OUT: &str = "out";
@@ -34,7 +34,6 @@ pub struct Benchmark {
     pub(crate) budget: Duration,
     pub(crate) timeout: Duration,
     pub(crate) precision: f64,
-    threshold: Option<f64>,
     metrics: BTreeMap<String, raw::Metric>,
     grid: BTreeMap<String, Vec<String>>,
     work: Vec<(String, Formula)>,
@@ -127,7 +126,6 @@ impl Benchmark {
             budget: raw.budget.map_or(Duration::from_secs(1), |time| time.0),
             timeout: raw.timeout.map_or(Duration::from_secs(if is_kernel { 10 } else { 60 }), |time| time.0),
             precision: raw.precision.map_or(0.01, |share| share.0),
-            threshold: raw.threshold.map(|share| share.0),
             metrics: raw.metrics,
             work: work.collect::<Result<_, _>>()?,
             memory: raw
@@ -159,17 +157,9 @@ impl Benchmark {
     }
 
     /// The metric with the direction and exactness that the config gives it.
-    pub fn describe(&self, mut metric: Metric) -> Metric {
-        if let Some(stated) = self.metrics.get(&metric.name) {
-            metric.direction = stated.better.unwrap_or(metric.direction);
-            metric.exact = stated.exact.unwrap_or(metric.exact);
-        }
+    pub(crate) fn describe(&self, mut metric: Metric) -> Metric {
+        judging::describe(&self.metrics, &mut metric);
         metric
-    }
-
-    /// The least relative change of a metric that matters, if the config gives one.
-    pub fn threshold(&self, metric: &str) -> Option<f64> {
-        self.metrics.get(metric).and_then(|stated| stated.threshold).map(|share| share.0).or(self.threshold)
     }
 
     /// What runs at a point, as one would type it.

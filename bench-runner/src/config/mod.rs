@@ -4,6 +4,7 @@ mod benchmark;
 mod error;
 mod formula;
 mod grid;
+mod judging;
 mod program;
 mod raw;
 mod template;
@@ -16,6 +17,7 @@ pub use benchmark::{Benchmark, Device, Point};
 pub use error::Error;
 use error::Problem;
 pub use grid::Setting;
+pub use judging::Judging;
 pub(crate) use program::{Format, Program};
 
 const LARGEST_CONFIG: u64 = 4 << 20;
@@ -28,6 +30,7 @@ pub struct Config {
     pub build: Option<String>,
     pub(crate) build_timeout: Duration,
     pub benchmarks: Vec<Benchmark>,
+    pub judging: Judging,
 }
 
 impl Config {
@@ -54,6 +57,7 @@ impl Config {
     }
 
     fn check(raw: raw::Config) -> Result<Self, Problem> {
+        let judging = Judging::check(&raw)?;
         let mut benchmarks: Vec<Benchmark> = Vec::new();
         for benchmark in raw.benchmark {
             let name = &benchmark.name;
@@ -68,6 +72,6 @@ impl Config {
             benchmarks.push(Benchmark::check(benchmark, raw.build.as_deref())?);
         }
         let build_timeout = raw.build_timeout.map_or(Duration::from_secs(3600), |timeout| timeout.0);
-        Ok(Self { branch: raw.branch, build: raw.build, build_timeout, benchmarks })
+        Ok(Self { branch: raw.branch, build: raw.build, build_timeout, benchmarks, judging })
     }
 }

@@ -20,6 +20,32 @@ pub(super) struct Config {
     pub(super) benchmark: Vec<Benchmark>,
     #[serde(default, rename = "worker")]
     _workers: Vec<IgnoredAny>,
+    pub(super) threshold: Option<Share>,
+    #[serde(default)]
+    pub(super) machines: Vec<String>,
+    pub(super) stale_after: Option<Time>,
+    #[serde(default)]
+    pub(super) rule: Vec<Rule>,
+    #[serde(default)]
+    pub(super) rename: Renames,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rule {
+    pub(super) bench: String,
+    pub(super) threshold: Option<Share>,
+    #[serde(default)]
+    pub(super) metrics: BTreeMap<String, Metric>,
+    #[serde(default)]
+    pub(super) defaults: BTreeMap<String, Scalar>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Renames {
+    pub(super) benchmarks: BTreeMap<Spanned<String>, String>,
+    pub(super) machines: BTreeMap<Spanned<String>, String>,
 }
 
 #[derive(Deserialize)]
@@ -34,6 +60,8 @@ pub(super) struct Benchmark {
     pub(super) device: Option<Spanned<Device>>,
     #[serde(default)]
     pub(super) grid: BTreeMap<Spanned<String>, Value>,
+    #[serde(default)]
+    pub(super) defaults: BTreeMap<String, Scalar>,
     pub(super) axis: Option<Spanned<String>>,
     #[serde(default)]
     pub(super) env: BTreeMap<Spanned<String>, Scalar>,

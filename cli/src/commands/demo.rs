@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use benchsweep_formats::Options;
 use miette::Result;
 
-use super::{report, run};
+use super::{changes, report, run};
 use crate::project::{Globals, Project};
 use crate::workflows::demo::{MATMUL_CONFIG, create_repository};
 use crate::workflows::import::{Here, store};
@@ -56,7 +56,8 @@ impl Args {
             &Here::new(&sort)?,
         )?;
         store(&sort, &[reference])?;
-        report::Args { out: Some(self.folder.join("site")) }
-            .run(&Project::find(Globals { machine: None, ..sort.globals })?)
+        let whole = Project::find(Globals { machine: None, ..sort.globals })?;
+        changes::Args::default().run(&whole)?;
+        report::Args { out: Some(self.folder.join("site")) }.run(&whole)
     }
 }

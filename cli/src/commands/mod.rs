@@ -1,6 +1,11 @@
 //! Each command's arguments and printing, one file each.
 
+mod ack;
+mod changes;
+mod check;
+mod compare;
 mod demo;
+mod exclude;
 mod export;
 mod import;
 mod init;
@@ -20,6 +25,16 @@ pub(crate) enum Command {
     Init(init::Args),
     Run(run::Args),
     Import(import::Args),
+    Compare(compare::Args),
+    Changes(changes::Args),
+    Check(check::Args),
+    Ack(ack::Args),
+    /// Leave a mistaken run out of plots, verdicts and exports
+    #[command(after_help = "Example:\n  benchsweep exclude 5e1f03a2")]
+    Exclude(exclude::Args),
+    /// Take back an exclusion
+    #[command(after_help = "Example:\n  benchsweep include 5e1f03a2")]
+    Include(exclude::Args),
     Report(report::Args),
     Export(export::Args),
     List(list::Args),
@@ -35,6 +50,12 @@ impl Command {
             Self::Init(args) => args.run(&project()?),
             Self::Run(args) => args.run(&project()?),
             Self::Import(args) => args.run(&project()?),
+            Self::Compare(args) => args.run(&project()?),
+            Self::Check(args) => args.run(&project()?),
+            Self::Ack(args) => args.run(&project()?),
+            Self::Exclude(args) => args.run(&project()?, true),
+            Self::Include(args) => args.run(&project()?, false),
+            Self::Changes(args) => args.run(&project()?),
             Self::Report(args) => args.run(&project()?),
             Self::Export(args) => args.run(&project()?),
             Self::List(args) => args.run(&project()?),

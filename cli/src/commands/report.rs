@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use miette::Result;
 
 use crate::project::Project;
+use crate::workflows::judge::Case;
 use crate::{Ending, ui};
 
 /// Write a static site of plots
@@ -16,9 +17,9 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, project: &Project) -> Result<Ending> {
-        let history = project.history()?;
+        let Case { history, changes, .. } = Case::of(project)?;
         let out = self.out.map_or_else(|| project.own_folder().map(|own| own.join("site")), Ok)?;
-        let front = benchsweep_report::write_site(&history, &out)?;
+        let front = benchsweep_report::write_site(&history, &changes, &out)?;
         ui::print(format!("The site is at {}", std::path::absolute(&front).unwrap_or(front).display()))?;
         Ok(Ending::Fine)
     }

@@ -1,5 +1,6 @@
 //! Results go to standard output; progress, warnings and errors to standard error.
 
+mod document;
 mod progress;
 mod table;
 
@@ -8,9 +9,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use benchsweep_model::{Commit, excerpt, one_line, short_id};
+use benchsweep_model::one_line;
 use miette::{Report, Result, miette};
 
+pub(crate) use document::Document;
 pub(crate) use progress::Progress;
 pub(crate) use table::Table;
 
@@ -71,12 +73,6 @@ pub(crate) fn failed_at(path: &Path) -> impl FnOnce(io::Error) -> Report {
 pub(crate) fn relative(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     path.strip_prefix(here).unwrap_or(path).to_owned()
-}
-
-/// `3fa9c12 (subject)`
-pub(crate) fn commit(commit: &Commit) -> String {
-    let id = one_line(short_id(&commit.id));
-    if commit.subject.is_empty() { id.into_owned() } else { format!("{id} ({})", excerpt(&commit.subject, 72)) }
 }
 
 /// Replaces a file once all of its new content is written, and not at all if that fails.

@@ -20,6 +20,15 @@ impl Table {
         }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Keeps the first rows, and says how many went.
+    pub(super) fn truncate(&mut self, rows: usize) -> usize {
+        self.rows.split_off(rows).len()
+    }
+
     /// As Markdown if that is the format, else aligned for a terminal. Empty columns are left out.
     pub(crate) fn render(&self, format: Format) -> String {
         if format == Format::Markdown {

@@ -42,7 +42,7 @@ impl Target {
     }
 
     pub(crate) fn label(&self) -> String {
-        let commit = ui::commit(&self.commit);
+        let commit = benchsweep_report::name_commit(&self.commit);
         if self.dirty.is_some() { format!("{commit} with uncommitted edits") } else { commit }
     }
 }
@@ -56,6 +56,7 @@ pub(crate) struct Rig {
 
 /// The config's benchmarks, as the user has narrowed them.
 pub(crate) struct Suite {
+    /// All of it: the environment that is recorded must not depend on which benchmarks are chosen.
     pub(crate) config: Config,
     pub(crate) host: Host,
     pub(crate) rigs: Vec<Rig>,
@@ -73,16 +74,17 @@ pub(crate) struct Job<'a> {
 
 impl Suite {
     pub(crate) fn load(project: &Project, settings: &[Setting]) -> Result<Self> {
-        let (mut config, path) = (project.config()?, project.config_path());
+        let (config, path) = (project.config()?, project.config_path());
         let names: Vec<String> = config.benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect();
-        config.benchmarks.retain(|benchmark| project.wants_benchmark(&benchmark.name));
+        let mut chosen: Vec<Benchmark> =
+            config.benchmarks.iter().filter(|benchmark| project.wants_benchmark(&benchmark.name)).cloned().collect();
         if names.is_empty() {
             return Err(miette!(
                 help = "add a [[benchmark]] with a name and a command",
                 "{}: there are no benchmarks",
                 path.display()
             ));
-        } else if config.benchmarks.is_empty() {
+        } else if chosen.is_empty() {
             return Err(miette!(
                 help = format!("it has {}", names.join(", ")),
                 "{}: no benchmark matches --bench",
@@ -91,7 +93,7 @@ impl Suite {
         }
         for setting in settings {
             let mut applies = false;
-            for benchmark in &mut config.benchmarks {
+            for benchmark in &mut chosen {
                 applies |= benchmark
                     .set(setting)
                     .map_err(|cause| miette!("--set does not suit `{}`: {cause}", benchmark.name))?;
@@ -103,7 +105,7 @@ impl Suite {
         }
 
         let mut suite = Self { host: host()?, rigs: Vec::new(), lacks_device: false, config };
-        for benchmark in suite.config.benchmarks.iter().cloned() {
+        for benchmark in chosen {
             let Some((machine, facts)) = suite.host.machine_for(&benchmark, project.machine_name().as_deref()) else {
                 ui::warn(format!("`{}` is left out: it needs a GPU, and nvidia-smi shows none", benchmark.name));
                 suite.lacks_device = true;
@@ -131,7 +133,7 @@ impl Suite {
                 Sweep::new(benchmark, self.host.usable_memory(), |params| !done.contains(params))
             });
             let sweeps = sweeps.filter(|sweep| sweep.points().len() > 0).collect();
-            Job { rig, sweeps, interrupted: own.pop().filter(|last| last.interrupted) }
+            Job { rig, sweeps, interrupted: own.pop().filter(|last| last.run.interrupted) }
         });
         Ok(jobs.filter(|job| !job.sweeps.is_empty()).collect())
     }

@@ -2,9 +2,11 @@
 #![cfg(unix)]
 
 mod commits;
+mod compare;
 mod config;
 mod demo;
 mod import;
+mod judging;
 mod machines;
 mod report;
 mod run;

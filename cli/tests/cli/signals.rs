@@ -34,6 +34,7 @@ fn ctrl_c_and_sigterm_leave_a_cancelled_run_and_no_child() {
         let (project, exit) = stop_midway(name);
         assert_eq!(exit, Some(code));
         assert_eq!(project.list("runs")[0]["status"], "cancelled");
+        has(&project.exits(3, "check").out, &["was cancelled"]);
         assert_eq!(samples(&project), ["7"]);
         assert!(!is_running(&project.read("stuck")));
     }

@@ -3,7 +3,7 @@
 use benchsweep_model::{Status, one_line, quantity};
 use maud::{Markup, html};
 
-use super::{Site, file_name, layout, table};
+use super::{Site, change_list, file_name, layout, table};
 use crate::figures::Figures;
 use crate::panel::{Panel, Sighting, Snapshot};
 use crate::site::File;
@@ -23,6 +23,7 @@ pub(super) fn pages(site: &Site, panels: &[Panel]) -> Vec<File> {
                     }
                 }
             }
+            @if number == 0 { (change_list(site.history, site.changes.iter().filter(|change| change.benchmark == name), usize::MAX)) }
             @for panel in panels { (section(site, panel)) }
         };
         (file_name(name, number), layout(name, body))
@@ -31,7 +32,7 @@ pub(super) fn pages(site: &Site, panels: &[Panel]) -> Vec<File> {
 }
 
 fn section(site: &Site, panel: &Panel) -> Markup {
-    let figures = Figures::new(site.history, &site.machines, panel);
+    let figures = Figures::new(site, panel);
     html! {
         section {
             h2 { (one_line(&panel.title())) }

@@ -1,21 +1,30 @@
 //! The front page: every benchmark at a glance, the machines, and the newest commits.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use benchsweep_model::{History, RunKind, RunStatus, counted, one_line, short_id};
 use maud::{Markup, html};
 use rayon::prelude::*;
 
-use super::{Site, benchmark, file_name, layout, table};
+use super::{Site, benchmark, change_list, file_name, layout, table};
 use crate::figures::Figures;
 use crate::panel::Panel;
 
 const MOST_PREVIEWS: usize = 20;
+const MOST_CHANGES: usize = 15;
 const MOST_COMMITS: usize = 30;
 
 pub(super) fn page(site: &Site, benchmarks: &[Vec<Panel>]) -> String {
     let history = site.history;
-    let measured: BTreeSet<usize> = (0..history.runs().len() as u32).filter_map(|run| history.place(run)).collect();
+    let measured = history.measured_places();
+    // What has a change to show comes first.
+    let mut benchmarks: Vec<&Vec<Panel>> = benchmarks.iter().collect();
+    let alerts: HashMap<&str, bool> = site.changes.iter().fold(HashMap::new(), |mut alerts, change| {
+        *alerts.entry(&change.benchmark).or_default() |= change.fails_gate();
+        alerts
+    });
+    benchmarks.sort_by_key(|panels| Reverse(alerts.get(panels[0].first().benchmark)));
     let (previewed, listed) = benchmarks.split_at(benchmarks.len().min(MOST_PREVIEWS));
     let previews: Vec<Markup> = previewed.par_iter().map(|panels| preview(site, &panels[0])).collect();
     let body = html! {
@@ -28,6 +37,7 @@ pub(super) fn page(site: &Site, benchmarks: &[Vec<Panel>]) -> String {
             p.note { "There are no results yet. Add some with " code { "benchsweep run" } " or " code { "benchsweep import" } "." }
         }
         @for caveat in history.caveats() { p.note { (one_line(&caveat)) } }
+        (change_list(history, site.changes.iter(), MOST_CHANGES))
         @for preview in previews { (preview) }
         @if !listed.is_empty() {
             section { h2 { "More benchmarks" } ul { @for panels in listed { li { (link(&panels[0])) } } } }
@@ -48,7 +58,7 @@ fn link(panel: &Panel) -> Markup {
 }
 
 fn preview(site: &Site, panel: &Panel) -> Markup {
-    let figures = Figures::new(site.history, &site.machines, panel);
+    let figures = Figures::new(site, panel);
     html! {
         section {
             h2 { (link(panel)) " " small { (one_line(&panel.title())) } }
@@ -75,7 +85,7 @@ fn machines(site: &Site) -> Markup {
     table(&["machine", "hardware", "last run", "environment"], rows)
 }
 
-fn commits(history: &History, measured: &BTreeSet<usize>) -> Markup {
+fn commits(history: &History, measured: &[usize]) -> Markup {
     let rows = measured.iter().rev().take(MOST_COMMITS).map(|&place| {
         let commit = &history.line()[place];
         html! {

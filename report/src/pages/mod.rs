@@ -3,29 +3,26 @@
 mod benchmark;
 mod front;
 
+use benchsweep_analysis::{Change, State};
 use benchsweep_model::{History, digest, one_line};
 use maud::{DOCTYPE, Markup, html};
 use rayon::prelude::*;
 
+use crate::figures::Site;
 use crate::panel::Panel;
 use crate::site::File;
+use crate::words::tell_change;
 
 pub(crate) const FRONT: &str = "index.html";
 const STYLE: &str = "benchsweep.css";
 
-/// What every page draws on.
-struct Site<'a> {
-    history: &'a History,
-    machines: Vec<&'a str>,
-}
-
 /// Every file of the site. The front page is last, so that it never links to what is not yet written.
-pub(crate) fn all(history: &History) -> Vec<File> {
+pub(crate) fn all(history: &History, changes: &[Change]) -> Vec<File> {
     let curves = history.curves();
     let mut machines: Vec<&str> = curves.iter().map(|curve| curve.machine).collect();
     machines.sort_unstable();
     machines.dedup();
-    let site = Site { history, machines };
+    let site = Site { history, changes, machines };
     let benchmarks: Vec<Vec<Panel>> =
         curves.chunk_by(|a, b| a.benchmark == b.benchmark).map(|curves| Panel::all(history, curves)).collect();
 
@@ -62,6 +59,28 @@ fn layout(title: &str, body: Markup) -> String {
         }
     };
     page.into_string()
+}
+
+/// The changes as a section, the worst first, or nothing if there are none.
+fn change_list<'a>(history: &History, changes: impl Iterator<Item = &'a Change>, most: usize) -> Markup {
+    let mut changes: Vec<&Change> = changes.collect();
+    changes.sort_by(|a, b| a.by_severity(b));
+    let rows = changes.iter().take(most).map(|change| {
+        html! {
+            td { code { (change.id) } }
+            td.bad[change.fails_gate()] { @if change.state != State::Open { (change.state.name()) " " } (change.verdict.name()) }
+            td { a href=(file_name(&change.benchmark, 0)) { (one_line(&tell_change(change, history))) } }
+        }
+    });
+    html! {
+        @if !changes.is_empty() {
+            section {
+                h2 { "Changes" }
+                (table(&["id", "verdict", "what changed"], rows))
+                @if changes.len() > most { p.note { (changes.len() - most) " more are on their benchmarks' pages." } }
+            }
+        }
+    }
 }
 
 fn table(header: &[&str], rows: impl IntoIterator<Item = Markup>) -> Markup {

@@ -1,0 +1,86 @@
+//! Changes in an exact metric, which need no statistics.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use benchsweep_model::{Curve, History};
+
+use super::{Draft, Kind, Sighting, differences, gather};
+use crate::Region;
+use crate::verdict::{magnitude, ratio};
+
+pub(super) fn drafts<'a>(history: &History, curves: &'a [Curve<'a>], threshold: f64) -> Vec<Draft<'a>> {
+    let sightings = curves
+        .iter()
+        .enumerate()
+        .flat_map(|(index, curve)| steps(history, curve, threshold).map(move |step| (index, step)));
+    gather_sightings(Kind::Step, sightings.collect())
+}
+
+/// Gathers sightings whose places are certain, each given with the index of its curve.
+pub(super) fn gather_sightings(kind: Kind, sightings: Vec<(usize, Sighting)>) -> Vec<Draft> {
+    let steps = sightings
+        .iter()
+        .map(|(curve, sighting)| (*curve, vec![(gather::between(sighting.places[0], sighting.places[1]), 0.0)]));
+    let clusters = gather::gather(&steps.collect::<Vec<_>>());
+    let mut sightings: Vec<Option<Sighting>> = sightings.into_iter().map(|(_, sighting)| Some(sighting)).collect();
+    let drafts = clusters.into_iter().map(|mut cluster| {
+        cluster.members.sort_unstable();
+        Draft { kind, sightings: cluster.members.iter().filter_map(|&member| sightings[member].take()).collect() }
+    });
+    drafts.collect()
+}
+
+/// The stretches of sizes that moved the same way by more than the threshold, a logarithm.
+pub(crate) fn moved_exactly(values: &[(f64, f64)], threshold: f64) -> Vec<Range<usize>> {
+    let way = |&(old, new): &(f64, f64)| {
+        new.partial_cmp(&old).filter(|way| way.is_ne() && magnitude(ratio(old, new)) >= threshold)
+    };
+    let known: Vec<_> = values
+        .iter()
+        .enumerate()
+        .filter(|(_, (old, new))| !(old + new).is_nan())
+        .map(|(column, pair)| (column, way(pair)))
+        .collect();
+    let stretches = known.chunk_by(|a, b| a.1 == b.1).filter(|stretch| stretch[0].1.is_some());
+    stretches.map(|stretch| stretch[0].0..stretch[stretch.len() - 1].0 + 1).collect()
+}
+
+fn steps<'a>(history: &History, curve: &'a Curve<'a>, threshold: f64) -> impl Iterator<Item = Sighting<'a>> {
+    let mut rows: BTreeMap<(usize, u32), Vec<f64>> = BTreeMap::new();
+    for (column, (_, series)) in curve.series.iter().enumerate() {
+        for reading in &series.readings {
+            if let Some(place) = history.place(reading.run) {
+                rows.entry((place, reading.run)).or_insert_with(|| vec![f64::NAN; curve.series.len()])[column] =
+                    reading.value;
+            }
+        }
+    }
+    let rows: Vec<((usize, u32), Vec<f64>)> = rows.into_iter().collect();
+    // Each size's last value, and the row that it is from.
+    let mut last = vec![(f64::NAN, 0); curve.series.len()];
+    let mut sightings = Vec::new();
+    for (row, &((place, run), ref values)) in rows.iter().enumerate() {
+        let pairs: Vec<(f64, f64)> = last.iter().zip(values).map(|(&(old, _), &new)| (old, new)).collect();
+        let bands = moved_exactly(&pairs, threshold);
+        if let Some(earlier) = bands.iter().flat_map(Range::clone).map(|column| last[column].1).max() {
+            let is_back = |column: usize| {
+                let (old, new) = pairs[column];
+                old.is_nan()
+                    || new.is_nan()
+                    || rows[row + 1..].iter().any(|(_, later)| (later[column] - old) * (new - old) <= 0.0)
+            };
+            let (earlier_place, earlier_run) = rows[earlier].0;
+            let regions =
+                bands.into_iter().map(|band| (Region::new(curve, band.clone(), &pairs), band.into_iter().all(is_back)));
+            let environment = differences(history, curve.benchmark, [earlier_run, run]);
+            sightings
+                .push(Sighting { environment, ..Sighting::certain(curve, [earlier_place, place], regions.collect()) });
+        }
+        last.iter_mut()
+            .zip(values)
+            .filter(|(_, value)| !value.is_nan())
+            .for_each(|(last, &value)| *last = (value, row));
+    }
+    sightings.into_iter()
+}

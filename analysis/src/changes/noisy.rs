@@ -1,0 +1,255 @@
+//! Changes in a noisy metric: each curve's breaks, gathered across machines and other parameters.
+
+use std::ops::Range;
+
+use benchsweep_model::{Curve, History};
+use rayon::prelude::*;
+
+use super::gather::{self, Placings};
+use super::{Draft, Kind, Sighting, differences};
+use crate::Region;
+use crate::curve::{Break, Contrast, CurveFit, Table, overlap, pooled_size, setting};
+use crate::habits::{Extent, Habits};
+use crate::load::Load;
+use crate::series::{Bar, LEAST_RUNS};
+
+/// For this many runs, a doubtful step is worth listing.
+const RECENT: usize = 10;
+
+/// A step that only the newest one or two runs show.
+pub(super) struct Trial {
+    extent: Extent,
+    /// A logarithm.
+    size: f64,
+    runs: usize,
+    /// How many runs show the old level.
+    runs_before: usize,
+}
+
+impl Sighting<'_> {
+    /// Confirms a step in the newest runs if the machine's habits cannot explain it. Returns false if it
+    /// is the kind of thing that happens every night, and not worth a mention.
+    pub(super) fn stands_trial(&mut self, habits: Option<&Habits>) -> bool {
+        let (Some(trial), Some(habits)) = (&self.trial, habits) else { return true };
+        let chance = habits.chance(trial.extent, trial.size, trial.runs);
+        // One run can be a first bad night, which may slow everything or any one point a great deal.
+        let far: f64 = match (trial.extent, trial.runs_before) {
+            (Extent::Lone, ..5) => 3.5,
+            (Extent::Lone | Extent::Run, _) => 1.9,
+            (Extent::Band | Extent::Curve, _) => 1.45,
+        };
+        self.is_confirmed &=
+            trial.runs_before >= LEAST_RUNS && chance < 1e-3 && (trial.runs > 1 || trial.size.abs() > far.ln());
+        chance < 0.3
+    }
+}
+
+impl Draft<'_> {
+    /// The margin of its evidence. Two curves that each found it on their own leave no doubt.
+    pub(super) fn margin(&self) -> f64 {
+        match self.sightings.iter().filter_map(|sighting| sighting.margin).collect::<Vec<_>>()[..] {
+            [] => f64::NEG_INFINITY,
+            [only] => only,
+            ref several => several.iter().map(|margin| margin + 10.0).sum(),
+        }
+    }
+
+    /// Short of the margin needed, a change is unconfirmed while more runs may yet settle it, and then dropped.
+    pub(super) fn stands_doubt(&mut self, needed: f64) -> bool {
+        let shortfall = needed - self.margin();
+        self.sightings.iter_mut().for_each(|sighting| sighting.is_confirmed &= shortfall <= 0.0);
+        let may_settle = |sighting: &Sighting| sighting.trial.is_some() || (sighting.is_recent && shortfall < 6.0);
+        shortfall <= 0.0 || self.sightings.iter().any(may_settle)
+    }
+}
+
+pub(super) fn drafts<'a>(
+    history: &History,
+    curves: &'a [Curve<'a>],
+    bar: Bar,
+    load: &Load,
+) -> (Vec<Draft<'a>>, Vec<(&'a str, Habits)>) {
+    let fit = |curve| {
+        let mut table = Table::new(history, curve, |run| history.place(run));
+        load.discount(&mut table);
+        CurveFit::new(table, bar).with_breaks()
+    };
+    let fits: Vec<CurveFit> = curves.par_iter().map(fit).collect();
+    let group = Group { history, fits: &fits, load };
+    let drafts = group.steps().into_iter().chain(group.drifts()).collect();
+    (drafts, fits.into_iter().map(|fit| (fit.table.curve.machine, fit.habits)).collect())
+}
+
+/// The curves of one benchmark and metric.
+struct Group<'a, 'b> {
+    history: &'b History,
+    fits: &'b [CurveFit<'a>],
+    load: &'b Load<'b>,
+}
+
+impl<'a> Group<'a, '_> {
+    fn breaks(&self, drifts: bool) -> Vec<(usize, &Break)> {
+        let all =
+            self.fits.iter().enumerate().flat_map(|(curve, fit)| fit.breaks.iter().map(move |found| (curve, found)));
+        all.filter(|(_, found)| found.is_drift == drifts).collect()
+    }
+
+    fn steps(&self) -> Vec<Draft<'a>> {
+        let breaks = self.breaks(false);
+        let rows: Vec<Vec<(usize, f64)>> =
+            breaks.iter().map(|&(curve, found)| self.placings(&self.fits[curve], found)).collect();
+        let in_places = |(&(curve, _), rows): (&(usize, &Break), &Vec<(usize, f64)>)| {
+            let places = &self.fits[curve].table.places;
+            (
+                curve,
+                rows.iter()
+                    .map(|&(row, cost)| (gather::between(places[row - 1], places[row]), cost))
+                    .collect::<Placings>(),
+            )
+        };
+        let steps: Vec<(usize, Placings)> = breaks.iter().zip(&rows).map(in_places).collect();
+        let clusters = gather::gather(&steps);
+        let drafts = clusters.iter().map(|cluster| {
+            let sightings = self.fits.iter().enumerate().filter_map(|(curve, fit)| {
+                match cluster.members.iter().find(|&&member| breaks[member].0 == curve) {
+                    Some(&member) => {
+                        let fitting = rows[member]
+                            .iter()
+                            .zip(&steps[member].1)
+                            .filter(|(_, (places, _))| places.contains(&cluster.place));
+                        let row = fitting.map(|(placing, _)| placing).min_by(|a, b| a.1.total_cmp(&b.1))?.0;
+                        let found = breaks[member].1;
+                        self.sighting(
+                            fit,
+                            &fit.contrast(&(row - 1..row), fit.room(&found.span), Some(found)),
+                            Some(found),
+                        )
+                    }
+                    None => self.second_look(fit, cluster.place, clusters.iter().map(|other| other.place)),
+                }
+            });
+            Draft { kind: Kind::Step, sightings: sightings.collect() }
+        });
+        drafts.collect()
+    }
+
+    /// The rows at which a step may begin. A change of environment among them is the likeliest.
+    fn placings(&self, fit: &CurveFit, found: &Break) -> Vec<(usize, f64)> {
+        let contrast = fit.contrast(&found.span, fit.room(&found.span), Some(found));
+        if contrast.bands.is_empty() {
+            return Vec::new();
+        } else if fit.table.runs.len() - found.span.end < LEAST_RUNS {
+            return vec![(found.span.end, 0.0)];
+        }
+        let setting = |row: usize| setting(self.history.run(fit.table.runs[row]), fit.table.curve.benchmark);
+        let favoured =
+            |(row, cost): (usize, f64)| (row, if setting(row - 1) == setting(row) { cost } else { cost - 4.0 });
+        fit.placings(&contrast).into_iter().map(favoured).collect()
+    }
+
+    /// What a curve shows at a place where others changed. Knowing where to look, less evidence will do.
+    fn second_look(
+        &self,
+        fit: &CurveFit<'a>,
+        place: usize,
+        all_places: impl Iterator<Item = usize>,
+    ) -> Option<Sighting<'a>> {
+        let row_at = |place: usize| fit.table.places.partition_point(|&other| other < place);
+        let row = row_at(place);
+        let span = row.checked_sub(1)?..row;
+        let mut window = fit.room(&span);
+        for other in all_places.filter(|&other| other != place) {
+            if other < place {
+                window.start = window.start.max(row_at(other))
+            } else {
+                window.end = window.end.min(row_at(other))
+            }
+        }
+        let is_clear = !fit.breaks.iter().any(|found| overlap(&found.span, &span));
+        if !is_clear || row < window.start + LEAST_RUNS || window.end < row + LEAST_RUNS {
+            return None;
+        }
+        self.sighting(fit, &fit.contrast(&span, window, None), None)
+    }
+
+    fn drifts(&self) -> Vec<Draft<'a>> {
+        let sightings = self.breaks(true).into_iter().filter_map(|(curve, found)| {
+            let fit = &self.fits[curve];
+            let mut sighting =
+                self.sighting(fit, &fit.contrast(&found.span, fit.room(&found.span), Some(found)), Some(found))?;
+            sighting.trial = None;
+            sighting.places = [found.span.start, found.span.end].map(|row| fit.table.places[row]);
+            Some(sighting)
+        });
+        let mut sightings: Vec<Sighting> = sightings.collect();
+        sightings.sort_by_key(|sighting| sighting.places);
+        let mut drafts: Vec<Draft> = Vec::new();
+        for sighting in sightings {
+            let belongs = |draft: &&mut Draft| {
+                let (first, [start, end]) = (&draft.sightings[0], sighting.places);
+                start.midpoint(end) <= first.places[1] && first.regions[0].0.verdict == sighting.regions[0].0.verdict
+            };
+            match drafts.iter_mut().rfind(belongs) {
+                Some(draft) => draft.sightings.push(sighting),
+                None => drafts.push(Draft { kind: Kind::Drift, sightings: vec![sighting] }),
+            }
+        }
+        drafts
+    }
+
+    fn sighting(&self, fit: &CurveFit<'a>, contrast: &Contrast, found: Option<&Break>) -> Option<Sighting<'a>> {
+        let table = &fit.table;
+        let values: Vec<(f64, f64)> = contrast
+            .shifts
+            .iter()
+            .enumerate()
+            .map(|(column, shift)| (table.value(column, shift.old), table.value(column, shift.new)))
+            .collect();
+        let region =
+            |band: &Range<usize>| (Region::new(table.curve, band.clone(), &values), fit.has_recovered(band, contrast));
+        let is_new = table.runs.len() - contrast.after.start < LEAST_RUNS;
+        (!contrast.bands.is_empty()).then(|| Sighting {
+            curve: table.curve,
+            places: [contrast.before.end - 1, contrast.after.start].map(|row| table.places[row]),
+            regions: contrast.bands.iter().map(region).collect(),
+            environment: self.environment(fit, contrast),
+            trial: is_new.then(|| self.trial(fit, contrast)),
+            margin: found.map(|found| found.margin),
+            is_recent: table.runs.len() - contrast.after.start <= RECENT,
+            is_confirmed: found.is_some(),
+        })
+    }
+
+    /// What changed with the step, unless some one environment has been seen at both levels.
+    fn environment(&self, fit: &CurveFit, contrast: &Contrast) -> Vec<String> {
+        let (runs, benchmark) = (&fit.table.runs, fit.table.curve.benchmark);
+        let differences =
+            differences(self.history, benchmark, [runs[contrast.before.end - 1], runs[contrast.after.start]]);
+        let settings = |rows: &Range<usize>, is_new: bool| {
+            let at_level = rows
+                .clone()
+                .zip(fit.progress(contrast, rows.clone()))
+                .filter(|(_, progress)| (*progress > 0.5) == is_new && !progress.is_nan());
+            at_level
+                .map(|(row, _)| setting(self.history.run(runs[row]), benchmark))
+                .collect::<std::collections::BTreeSet<_>>()
+        };
+        let explains =
+            !differences.is_empty() && settings(&contrast.before, false).is_disjoint(&settings(&contrast.after, true));
+        if explains { differences } else { Vec::new() }
+    }
+
+    fn trial(&self, fit: &CurveFit, contrast: &Contrast) -> Trial {
+        let widest = contrast.bands.iter().max_by_key(|band| band.len()).cloned().unwrap_or_default();
+        let size = pooled_size(&contrast.shifts[widest.clone()]);
+        let load =
+            contrast.after.clone().map(|row| self.load.of_run(fit.table.runs[row]).abs()).fold(f64::NAN, f64::min);
+        let runs = contrast.after.len();
+        Trial {
+            extent: Extent::of(widest.len(), contrast.shifts.len(), size, load),
+            size,
+            runs,
+            runs_before: contrast.before.len(),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A curve's values as a table of logarithms: a row for each run, a column for each size.
+
+use benchsweep_model::{Curve, History, Metric, Run};
+
+use crate::series::{Noise, Track};
+use crate::stats::{present, weighted_mean};
+
+/// The runner's own memory counts towards a child's peak on Linux, and hides all below about this.
+const PEAK_MEMORY_FLOOR: f64 = (32 << 20) as f64;
+
+pub(crate) struct Table<'a> {
+    pub(crate) curve: &'a Curve<'a>,
+    /// Each row's index among the history's runs.
+    pub(crate) runs: Vec<u32>,
+    /// Each row's place in the line of commits.
+    pub(crate) places: Vec<usize>,
+    /// Rows of one commit and environment share an epoch.
+    pub(crate) epochs: Vec<u32>,
+    /// NaN where a run has no value.
+    pub(crate) columns: Vec<Vec<f64>>,
+    /// The load that has been taken out of each row.
+    pub(crate) discounted: Vec<f64>,
+    scales: Vec<Scale>,
+}
+
+/// Logarithms, or for a series that reaches zero, a function that is like them away from it.
+#[derive(Clone, Copy)]
+enum Scale {
+    Log,
+    Asinh(f64),
+}
+
+impl<'a> Table<'a> {
+    /// Of the runs to which `place` gives a place, in that order.
+    pub(crate) fn new(history: &History, curve: &'a Curve<'a>, place: impl Fn(u32) -> Option<usize>) -> Self {
+        let mut row_of = vec![usize::MAX; history.runs().len()];
+        let mut order = Vec::new();
+        for reading in curve.series.iter().flat_map(|(_, series)| &series.readings) {
+            if std::mem::replace(&mut row_of[reading.run as usize], 0) != 0 {
+                order
+                    .extend(place(reading.run).map(|place| (place, history.run(reading.run).measured_at, reading.run)));
+            }
+        }
+        order.sort_unstable();
+        row_of.fill(usize::MAX);
+        order.iter().enumerate().for_each(|(row, &(.., run))| row_of[run as usize] = row);
+        let (places, runs): (Vec<usize>, Vec<u32>) = order.into_iter().map(|(place, _, run)| (place, run)).unzip();
+
+        let column = |&(_, series): &(f64, &benchsweep_model::Series)| {
+            let mut values = vec![f64::NAN; runs.len()];
+            for reading in &series.readings {
+                let is_floored =
+                    curve.metric.name == Metric::PEAK_MEMORY && !history.run(reading.run).definitions.is_empty();
+                if let Some(cell) = values.get_mut(row_of[reading.run as usize]) {
+                    *cell = if is_floored { reading.value.max(PEAK_MEMORY_FLOOR) } else { reading.value };
+                }
+            }
+            let scale = Scale::fitting(&values);
+            values.iter_mut().for_each(|value| *value = scale.apply(*value));
+            (values, scale)
+        };
+        let (columns, scales) = curve.series.iter().map(column).unzip();
+        let mut epochs = vec![0; runs.len()];
+        for row in 1..runs.len() {
+            let [before, after] = [row - 1, row].map(|row| setting(history.run(runs[row]), curve.benchmark));
+            epochs[row] = epochs[row - 1] + u32::from(places[row] != places[row - 1] || before != after);
+        }
+        Self { curve, discounted: vec![0.0; runs.len()], runs, places, epochs, columns, scales }
+    }
+
+    pub(crate) fn track(&self, column: &[f64]) -> Track {
+        Track::new(column, &self.epochs)
+    }
+
+    /// All sizes as one series, the quieter ones counting for more.
+    pub(crate) fn pooled(&self, floor: f64) -> Vec<f64> {
+        let describe = |column: &Vec<f64>| {
+            let values: Vec<f64> = present(column).collect();
+            (Noise::from_differences(&values, floor).sigma.powi(-2), benchsweep_model::median(values))
+        };
+        let sizes: Vec<(f64, f64)> = self.columns.iter().map(describe).collect();
+        let at = |row: usize| {
+            self.columns.iter().zip(&sizes).map(move |(column, &(weight, middle))| (column[row] - middle, weight))
+        };
+        (0..self.runs.len()).map(|row| weighted_mean(at(row))).collect()
+    }
+
+    /// A level of a column, in the metric's unit again.
+    pub(crate) fn value(&self, column: usize, level: f64) -> f64 {
+        match self.scales[column] {
+            Scale::Log => level.exp(),
+            // What is closer to zero than to any value seen is zero.
+            Scale::Asinh(_) if level.abs() < 1.0 => 0.0,
+            Scale::Asinh(unit) => level.sinh() * unit,
+        }
+    }
+}
+
+/// All that is recorded about a run, apart from the code, that could change a benchmark's results.
+pub(crate) fn setting<'a>(
+    run: &'a Run,
+    benchmark: &str,
+) -> (&'a std::collections::BTreeMap<String, String>, Option<&'a String>) {
+    (&run.environment.facts, run.definitions.get(benchmark))
+}
+
+impl Scale {
+    fn fitting(values: &[f64]) -> Self {
+        if present(values).all(|value| value > 0.0) {
+            return Self::Log;
+        }
+        let smallest = present(values).map(f64::abs).filter(|&size| size > 0.0).reduce(f64::min);
+        Self::Asinh((smallest.unwrap_or(1.0) / 10.0).max(f64::MIN_POSITIVE))
+    }
+
+    fn apply(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.ln(),
+            Self::Asinh(unit) => (value / unit).clamp(-1e300, 1e300).asinh(),
+        }
+    }
+}

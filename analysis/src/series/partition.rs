@@ -1,0 +1,59 @@
+//! The best division of a series into levels, in time linear in its length.
+//!
+//! This is Viterbi's algorithm over a fine ladder of levels. A value supports only the few levels near
+//! it, and the best score so far never falls, so the other levels need no visit.
+
+use super::Track;
+use super::noise::{CELLS_A_SIGMA, Noise, REACH};
+
+/// Where each level but the first begins. Each costs `penalty`, in the units of `Noise::fit`.
+pub(super) fn partition(track: &Track, noise: &Noise, penalty: f64) -> Vec<usize> {
+    let rungs = rungs(&track.values, noise.sigma);
+    let count = rungs.iter().max().map_or(0, |top| top + 2 * REACH + 1);
+    // For each level, the best score of a division that ends on it, and where that level began.
+    let (mut scores, mut starts) = (vec![0.0f64; count], vec![0u32; count]);
+    let (mut best, mut best_start) = (0.0, 0);
+    let (mut fresh, mut fresh_start) = (f64::NEG_INFINITY, 0);
+    let mut earlier_start = vec![0; rungs.len()];
+    for (index, &rung) in rungs.iter().enumerate() {
+        if index > 0 && track.epochs[index] != track.epochs[index - 1] {
+            (fresh, fresh_start, earlier_start[index]) = (best - penalty, index as u32, best_start);
+        }
+        let near = rung..=rung + 2 * REACH;
+        for ((score, start), support) in
+            scores[near.clone()].iter_mut().zip(&mut starts[near]).zip(noise.support.iter().rev())
+        {
+            if fresh > *score {
+                (*score, *start) = (fresh, fresh_start);
+            }
+            *score += f64::from(*support);
+            if *score > best {
+                (best, best_start) = (*score, *start);
+            }
+        }
+    }
+    let backwards = std::iter::successors(Some(best_start), |&start| earlier_start.get(start as usize).copied());
+    let mut breaks: Vec<usize> = backwards.take_while(|&start| start > 0).map(|start| start as usize).collect();
+    breaks.reverse();
+    breaks
+}
+
+/// The support that the best single level gets from these values.
+pub(super) fn best_level(values: &[f64], noise: &Noise) -> f64 {
+    let rungs = rungs(values, noise.sigma);
+    let mut counts = vec![0.0; rungs.iter().max().map_or(0, |top| top + 1)];
+    rungs.iter().for_each(|&rung| counts[rung] += 1.0);
+    let mut scores = vec![0.0; counts.len() + 2 * REACH];
+    for (rung, count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0.0) {
+        scores[rung..]
+            .iter_mut()
+            .zip(noise.support.iter().rev())
+            .for_each(|(score, &support)| *score += count * f64::from(support));
+    }
+    scores.into_iter().fold(0.0, f64::max)
+}
+
+fn rungs(values: &[f64], sigma: f64) -> Vec<usize> {
+    let lowest = values.iter().copied().fold(f64::INFINITY, f64::min);
+    values.iter().map(|value| ((value - lowest) / sigma * CELLS_A_SIGMA + 0.5) as usize).collect()
+}

@@ -1,0 +1,156 @@
+//! What analysis concludes. These types are the JSON that scripts rely on.
+
+use std::ops::Range;
+
+use benchsweep_model::{Curve, Direction, Params, Value};
+use serde::Serialize;
+
+use crate::stats::{fit_line, mean};
+
+/// In order of how much attention each deserves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    Regression,
+    Failed,
+    /// It moved, but its metric has no direction.
+    Changed,
+    /// It moved when a compiler, driver or definition did.
+    Environment,
+    Improvement,
+    Inconclusive,
+    Unchanged,
+    Added,
+    Removed,
+}
+
+impl Verdict {
+    pub(crate) fn of_move(direction: Direction, rose: bool) -> Self {
+        match (direction, rose) {
+            (Direction::Neither, _) => Self::Changed,
+            (Direction::Lower, true) | (Direction::Higher, false) => Self::Regression,
+            _ => Self::Improvement,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Regression => "regression",
+            Self::Failed => "failed",
+            Self::Changed => "changed",
+            Self::Environment => "environment",
+            Self::Improvement => "improvement",
+            Self::Inconclusive => "inconclusive",
+            Self::Unchanged => "unchanged",
+            Self::Added => "added",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+/// Neighbouring sizes of one curve that moved the same way.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Region {
+    pub machine: String,
+    /// The parameters other than the size.
+    pub params: Params,
+    /// This and both ends are `None` for a benchmark without sizes. The ends are inclusive.
+    pub axis: Option<String>,
+    pub from: Option<Value>,
+    pub to: Option<Value>,
+    /// New ÷ old, as the geometric mean over the points. `None` from zero.
+    pub ratio: Option<f64>,
+    pub verdict: Verdict,
+    pub points: usize,
+    /// The typical value before and after, in the metric's unit.
+    pub old: Option<f64>,
+    pub new: Option<f64>,
+    /// The power of the size that the metric grows with, before and after, if that changed.
+    pub growth: Option<[f64; 2]>,
+    /// Whether the region reaches the curve's smallest size, and its largest.
+    #[serde(skip)]
+    pub reaches: [bool; 2],
+}
+
+impl Region {
+    /// The geometric mean over all of the regions' points. `None` if any is from zero.
+    pub fn joint_ratio<'a>(regions: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
+        geometric_mean(regions.into_iter().map(|region| (region.ratio, region.points)))
+    }
+
+    /// From the old and new value of each of the curve's sizes, with NaN where there is none.
+    pub(crate) fn new(curve: &Curve, columns: Range<usize>, values: &[(f64, f64)]) -> Self {
+        let is_known = |&column: &usize| !(values[column].0 + values[column].1).is_nan();
+        let pairs: Vec<(f64, f64, f64)> = columns
+            .clone()
+            .filter(is_known)
+            .map(|column| (curve.series[column].0, values[column].0, values[column].1))
+            .collect();
+        let size = |column: usize| curve.axis.map(|_| curve.series[column].0.into());
+        let reaches = [
+            !(0..columns.start).any(|column| is_known(&column)),
+            !(columns.end..values.len()).any(|column| is_known(&column)),
+        ];
+        Self {
+            machine: curve.machine.to_owned(),
+            params: curve.params.clone(),
+            axis: curve.axis.map(String::from),
+            from: size(columns.start),
+            to: size(columns.end - 1),
+            ratio: geometric_mean(pairs.iter().map(|&(_, old, new)| (ratio(old, new), 1))),
+            verdict: Verdict::of_move(
+                curve.metric.direction,
+                pairs.iter().map(|(_, old, new)| (new - old).signum()).sum::<f64>() > 0.0,
+            ),
+            points: pairs.len(),
+            old: typical(pairs.iter().map(|pair| pair.1)),
+            new: typical(pairs.iter().map(|pair| pair.2)),
+            growth: growth(&pairs).filter(|_| reaches[1]),
+            reaches,
+        }
+    }
+}
+
+/// `None` from zero, or across it.
+pub(crate) fn ratio(old: f64, new: f64) -> Option<f64> {
+    Some(new / old).filter(|ratio| ratio.is_finite() && *ratio >= 0.0).map(f64::abs)
+}
+
+/// Of ratios, each with its number of points. `None` if any is.
+pub(crate) fn geometric_mean(ratios: impl IntoIterator<Item = (Option<f64>, usize)>) -> Option<f64> {
+    let logs: Option<Vec<(f64, f64)>> =
+        ratios.into_iter().map(|(ratio, points)| Some((ratio?.ln(), points as f64))).collect();
+    Some(crate::stats::weighted_mean(logs?).exp()).filter(|ratio| ratio.is_finite())
+}
+
+/// The verdict and ratio of several regions: of those that got worse, if any did.
+pub(crate) fn overall(regions: &[Region]) -> Option<(Verdict, Option<f64>)> {
+    let verdict = regions.iter().map(|region| region.verdict).min()?;
+    let side = regions.iter().filter(|region| region.verdict == verdict);
+    Some((verdict, Region::joint_ratio(side)))
+}
+
+/// How far a ratio is from 1, either way. A change from zero is the furthest.
+pub(crate) fn magnitude(ratio: Option<f64>) -> f64 {
+    ratio.map_or(f64::INFINITY, |ratio| ratio.ln().abs())
+}
+
+fn typical(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
+    let positive = values.clone().all(|value| value > 0.0) && values.clone().count() > 1;
+    Some(if positive { mean(values.map(f64::ln)).exp() } else { mean(values) }).filter(|value| value.is_finite())
+}
+
+/// The exponents over the larger sizes, where fixed costs have faded, if the ratio there grows as a power too.
+fn growth(pairs: &[(f64, f64, f64)]) -> Option<[f64; 2]> {
+    let largest = pairs.last()?.0;
+    let upper = &pairs[(pairs.len() / 2)
+        .min(pairs.iter().rposition(|pair| pair.0 <= largest / 4.0)?)
+        .min(pairs.len().checked_sub(3)?)..];
+    let slope = |y: fn(&(f64, f64, f64)) -> f64| fit_line(upper.iter().map(|pair| (pair.0.ln(), y(pair).ln())));
+    let (gained, misfit) = slope(|pair| pair.2 / pair.1);
+    let rise = gained.abs() * (largest / upper[0].0).ln();
+    (gained.abs() >= 0.15 && (misfit / upper.len() as f64).sqrt() < 0.1 * rise)
+        .then(|| [slope(|pair| pair.1).0, slope(|pair| pair.2).0])
+}

@@ -1,0 +1,86 @@
+//! Output that is the same in a terminal and in Markdown, where it must fit a pull-request comment.
+
+use benchsweep_model::{counted, one_line};
+use benchsweep_report::markdown_text;
+
+use super::{Format, Table};
+
+/// Forges refuse comments past 65,536 characters. The rest is room for the closing line.
+const LONGEST_MARKDOWN: usize = 64_000;
+
+pub(crate) struct Document {
+    format: Format,
+    text: String,
+    omitted: usize,
+}
+
+impl Document {
+    pub(crate) fn new(format: Format) -> Self {
+        Self { format, text: String::new(), omitted: 0 }
+    }
+
+    pub(crate) fn heading(&mut self, text: &str) {
+        self.gap();
+        self.add(|| format!("### {}\n\n", markdown_text(text)), || format!("{}\n", one_line(text)));
+    }
+
+    /// One of a list, with a word or two that stand out before it.
+    pub(crate) fn item(&mut self, lead: &str, text: &str) {
+        self.add(
+            || format!("- **{}** {}\n", markdown_text(lead.trim_end()), markdown_text(text)),
+            || format!("{} {}\n", one_line(lead), one_line(text)),
+        );
+    }
+
+    /// In Markdown it is folded away under its title, and cut to the rows that fit.
+    pub(crate) fn table(&mut self, title: &str, mut table: Table) {
+        self.gap();
+        let folded = |table: &Table| {
+            format!(
+                "<details><summary>\n\n{}\n\n</summary>\n\n{}\n</details>\n",
+                markdown_text(title),
+                table.render(Format::Markdown)
+            )
+        };
+        while self.format == Format::Markdown
+            && table.len() > 0
+            && (self.omitted > 0 && self.text.len() > LONGEST_MARKDOWN - 2000
+                || self.text.len() + folded(&table).len() > LONGEST_MARKDOWN)
+        {
+            self.omitted += table.truncate(table.len() * 3 / 4);
+        }
+        if table.len() > 0 {
+            self.text += &if self.format == Format::Markdown {
+                folded(&table)
+            } else {
+                format!("{}\n{}", one_line(title), table.render(self.format))
+            };
+        }
+    }
+
+    pub(crate) fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    fn add(&mut self, markdown: impl FnOnce() -> String, plain: impl FnOnce() -> String) {
+        match self.format {
+            Format::Markdown => match markdown() {
+                text if self.omitted == 0 && self.text.len() + text.len() <= LONGEST_MARKDOWN => self.text += &text,
+                _ => self.omitted += 1,
+            },
+            _ => self.text += &plain(),
+        }
+    }
+
+    pub(crate) fn print(mut self) -> miette::Result<()> {
+        if self.omitted > 0 {
+            self.text += &format!(
+                "\n{} omitted to fit a comment; `--format json` has all.\n",
+                counted(self.omitted, "more row")
+            );
+        }
+        super::print(self.text)
+    }
+}

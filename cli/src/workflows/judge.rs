@@ -1,0 +1,128 @@
+//! From the store, the config and the acks to a history and the rules to judge it by.
+
+use benchsweep_analysis::{Change, Rules};
+use benchsweep_model::{History, Lineage, Machine, Results, Run, Series};
+use benchsweep_runner::{Config, Judging};
+use benchsweep_store::Store;
+use jiff::{SignedDuration, Timestamp};
+use miette::{Result, miette};
+
+use super::acks;
+use crate::project::Project;
+use crate::ui;
+
+/// A store, seen through the config's renames and the user's filters.
+pub(crate) struct Archive<'a> {
+    project: &'a Project,
+    pub(crate) store: Store,
+    config: Option<Config>,
+    judging: Judging,
+    pub(crate) lineage: Lineage,
+}
+
+pub(crate) struct Case {
+    pub(crate) history: History,
+    pub(crate) rules: Rules,
+    pub(crate) changes: Vec<Change>,
+}
+
+impl<'a> Archive<'a> {
+    pub(crate) fn open(project: &'a Project) -> Result<Self> {
+        let (store, config) = (project.open_store()?, project.optional_config()?);
+        let lineage = project.lineage(&store, config.as_ref(), [])?;
+        Ok(Self {
+            project,
+            store,
+            judging: config.as_ref().map(|config| config.judging.clone()).unwrap_or_default(),
+            config,
+            lineage,
+        })
+    }
+
+    /// What a machine is called today.
+    pub(crate) fn machine(&self, machine: &Machine) -> Machine {
+        let name = self.judging.machine(&machine.name);
+        if name == machine.name { machine.clone() } else { Machine::new(name, &machine.hardware) }
+    }
+
+    /// The results of the runs that `wanted` accepts, under today's names.
+    pub(crate) fn results(&self, wanted: impl Fn(&Run) -> bool) -> Result<Results> {
+        let wants_machine = |machine: &Machine| self.project.wants_machine(&self.machine(machine));
+        let wants = |series: &Series| {
+            self.project.wants_benchmark(self.judging.benchmark(&series.key.benchmark))
+                && wants_machine(&series.machine)
+        };
+        let mut results = self.store.load(|run| wants_machine(&run.machine) && wanted(run), wants)?;
+        self.project.check_filters(results.series.len())?;
+        let renamed = |(name, value): (String, String)| (self.judging.benchmark(&name).to_owned(), value);
+        results.axes = std::mem::take(&mut results.axes).into_iter().map(renamed).collect();
+        results
+            .runs
+            .iter_mut()
+            .for_each(|run| run.definitions = std::mem::take(&mut run.definitions).into_iter().map(renamed).collect());
+        results.series.iter_mut().for_each(|series| self.judging.update(&mut series.key));
+        let machines = results
+            .runs
+            .iter_mut()
+            .map(|run| &mut run.machine)
+            .chain(results.series.iter_mut().map(|series| &mut series.machine));
+        Machine::tell_apart(machines.map(|machine| {
+            *machine = self.machine(machine);
+            machine
+        }));
+        Ok(results)
+    }
+
+    pub(crate) fn rules(&self, history: &History) -> Result<Rules> {
+        let mut rules = thresholds(&self.judging, history);
+        rules.acks = acks::read(self.project)?;
+        for ack in &mut rules.acks {
+            ack.benchmark = self.judging.benchmark(&ack.benchmark).to_owned();
+            ack.machines.iter_mut().for_each(|name| *name = self.judging.machine(name).to_owned());
+            for end in [&mut ack.previous, &mut ack.commit] {
+                *end = self.lineage.find(end).map_or(end.clone(), |commit| commit.id.clone());
+            }
+        }
+        if let Some(config) = &self.config {
+            let benchmarks = config.benchmarks.iter().map(|benchmark| benchmark.name.clone());
+            rules.expected.benchmarks = benchmarks.filter(|name| self.project.wants_benchmark(name)).collect();
+            let machines =
+                self.judging.machines.iter().filter(|name| self.project.wants_machine(&Machine::new(name, "")));
+            rules.expected.machines = machines.cloned().collect();
+            rules.expected.deadline =
+                SignedDuration::try_from(self.judging.stale_after).ok().map(|allowed| (Timestamp::now(), allowed));
+        }
+        Ok(rules)
+    }
+}
+
+/// The config's thresholds for all that a history holds.
+pub(crate) fn thresholds(judging: &Judging, history: &History) -> Rules {
+    let mut rules = Rules::default();
+    for series in
+        history.series().chunk_by(|a, b| (&a.key.benchmark, &a.key.metric) == (&b.key.benchmark, &b.key.metric))
+    {
+        let name = (series[0].key.benchmark.clone(), series[0].key.metric.name.clone());
+        rules.thresholds.extend(judging.threshold(&name.0, &name.1).map(|threshold| (name, threshold)));
+    }
+    rules
+}
+
+impl Case {
+    /// The whole history, and every change in it.
+    pub(crate) fn of(project: &Project) -> Result<Self> {
+        let archive = Archive::open(project)?;
+        let history = History::new(archive.results(|_| true)?, archive.lineage.clone());
+        history.caveats().into_iter().for_each(ui::warn);
+        let rules = archive.rules(&history)?;
+        Ok(Self { changes: benchsweep_analysis::changes(&history, &rules), history, rules })
+    }
+
+    pub(crate) fn change(&self, id: &str) -> Result<&Change> {
+        let help = "`benchsweep changes` lists them; an id changes when new data moves its step";
+        self.changes
+            .iter()
+            .find(|change| change.id == id)
+            .ok_or_else(|| miette!(help = help, "there is no change `{id}`"))
+    }
+}
