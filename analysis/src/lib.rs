@@ -17,7 +17,7 @@ use std::collections::HashSet;
 use benchsweep_model::{Curve, Metric};
 
 pub use changes::{Change, Kind, State, changes};
-pub use compare::{Compared, ComparedPoint, Comparison, Side, compare};
+pub use compare::{Compared, ComparedPoint, Comparison, LEAST_PAIRS, Side, Standing, compare, compare_pairs};
 pub use gate::{Expectations, obstacles};
 pub use rules::{Ack, Rules};
 pub use verdict::{Region, Verdict};

@@ -75,6 +75,11 @@ pub struct Region {
 }
 
 impl Region {
+    pub fn holds(&self, point: &Params) -> bool {
+        let (size, others) = point.along(self.axis.as_deref());
+        others == self.params && (self.from.clone()..=self.to.clone()).contains(&size.map(Value::from))
+    }
+
     /// The geometric mean over all of the regions' points. `None` if any is from zero.
     pub fn joint_ratio<'a>(regions: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
         geometric_mean(regions.into_iter().map(|region| (region.ratio, region.points)))

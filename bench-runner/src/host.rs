@@ -9,6 +9,7 @@ use benchsweep_model::{Environment, Machine, excerpt};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use crate::config::Program;
+use crate::instructions::Method;
 use crate::{Benchmark, Config, Device, gpu, platform};
 
 /// The only environment variables that are recorded. They change timings, and hold no secrets.
@@ -92,6 +93,11 @@ impl Host {
         let variables = VARIABLES.map(|name| (name, std::env::var(name).ok()));
         let facts = system.into_iter().chain(variables).chain(tool_versions(config, folder));
         environment.facts.extend(facts.filter_map(|(name, fact)| Some((name.to_owned(), fact?))));
+        if config.benchmarks.iter().any(|benchmark| benchmark.counts_instructions) {
+            environment
+                .facts
+                .extend(Method::available().map(|method| ("instructions".to_owned(), method.name().to_owned())));
+        }
         let context = [
             ("benchsweep", env!("CARGO_PKG_VERSION").to_owned()),
             ("cpu_mhz", self.megahertz.to_string()),

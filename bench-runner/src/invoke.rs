@@ -10,8 +10,9 @@ use std::time::Duration;
 use benchsweep_model::{Metric, Status, quantity};
 
 use crate::config::{Format, Program};
+use crate::instructions::{self, Counts, Method};
 use crate::output::{Lines, Parsed, Tail};
-use crate::platform::{End, Exit, Stream, Supervisor};
+use crate::platform::{Counter, End, Exit, Stream, Supervisor};
 use crate::{Benchmark, Config, Device, Interrupt, Invocation, Measurer, Point};
 
 /// A folder in which commands run.
@@ -19,12 +20,18 @@ pub struct Workspace {
     folder: PathBuf,
     variables: Vec<(String, Option<OsString>)>,
     supervisor: Supervisor,
+    counts: Counts,
 }
 
 impl Workspace {
     /// `variables` are set, or with `None` removed, for every command.
     pub fn new(folder: &Path, variables: Vec<(String, Option<OsString>)>, interrupt: &Interrupt) -> io::Result<Self> {
-        Ok(Self { folder: std::path::absolute(folder)?, variables, supervisor: Supervisor::new(interrupt)? })
+        Ok(Self {
+            folder: std::path::absolute(folder)?,
+            variables,
+            supervisor: Supervisor::new(interrupt)?,
+            counts: Counts::default(),
+        })
     }
 
     /// Runs the config's build, if it has one. The error is the reason to record for every point.
@@ -60,11 +67,44 @@ impl Workspace {
         command
     }
 
-    fn try_invoke(&mut self, benchmark: &Benchmark, point: &Point) -> io::Result<Invocation> {
+    /// An invocation with its count of instructions beside the other metrics.
+    fn invoke_counted(&mut self, benchmark: &Benchmark, point: &Point) -> io::Result<Invocation> {
+        let Some(method) = Method::available() else {
+            return Ok(Invocation::Absent(
+                Status::Failed,
+                "counting instructions needs hardware counters or valgrind: install valgrind".into(),
+            ));
+        };
+        let counter = (method == Method::Counters).then(Counter::for_next_child).flatten();
+        let (mut time, mut samples) = match self.try_invoke(benchmark, point, Vec::new())? {
+            Invocation::Done(time, samples) => (time, samples),
+            other => return Ok(other),
+        };
+        let mut count = counter.and_then(Counter::read).or(self.counts.settled(&benchmark.name, &point.params));
+        // callgrind would spoil the timing, so it gets an invocation of its own.
+        if count.is_none() && method == Method::Callgrind {
+            let folder = tempfile::tempdir()?;
+            match self.try_invoke(benchmark, point, instructions::callgrind(folder.path()))? {
+                Invocation::Done(more, _) => time += more,
+                Invocation::Absent(status, reason) => {
+                    return Ok(Invocation::Absent(status, format!("under callgrind, it {reason}")));
+                }
+                cancelled => return Ok(cancelled),
+            }
+            count = instructions::callgrind_total(folder.path())
+                .inspect(|&count| self.counts.note(&benchmark.name, &point.params, count));
+        }
+        samples.extend(count.map(|count| (instructions::metric(), vec![count])));
+        Ok(Invocation::Done(time, samples))
+    }
+
+    /// `wrapper` is a program, with its arguments, that is to run the command.
+    fn try_invoke(&mut self, benchmark: &Benchmark, point: &Point, wrapper: Vec<String>) -> io::Result<Invocation> {
+        let timeout = benchmark.timeout * if wrapper.is_empty() { 1 } else { instructions::CALLGRIND_SLOWDOWN };
         let folder = benchmark.needs_folder().then(tempfile::tempdir).transpose()?;
         let out = folder.as_ref().map(|folder| folder.path().to_string_lossy()).unwrap_or_default();
         let values = point.values(&out);
-        let mut command = self.command(match &benchmark.program {
+        let words = match &benchmark.program {
             Program::Words(words) => words.iter().map(|word| word.fill(&values)).collect(),
             Program::Script(script) => vec!["sh".into(), "-c".into(), script.fill_script(&values)],
             // In a process of its own, a kernel can be timed out, and its memory goes when it ends.
@@ -72,7 +112,8 @@ impl Workspace {
                 let this = std::env::current_exe()?.to_string_lossy().into_owned();
                 vec![this, "kernel".into(), kernel.name().into(), point.params.to_string()]
             }
-        });
+        };
+        let mut command = self.command([wrapper, words].concat());
         if benchmark.device == Device::Gpu {
             command.env(crate::gpu::ORDER, crate::gpu::BY_BUS);
         }
@@ -82,14 +123,14 @@ impl Workspace {
         }
 
         let (mut lines, mut tail) = (Lines::default(), Tail::default());
-        let exit = self.supervisor.run(&mut command, benchmark.timeout, &mut |stream, bytes| match stream {
+        let exit = self.supervisor.run(&mut command, timeout, &mut |stream, bytes| match stream {
             Stream::Out => lines.push(bytes),
             Stream::Err => tail.push(bytes),
         });
         if self.supervisor.is_interrupted() {
             return Ok(Invocation::Cancelled);
         }
-        if let Some((status, cause)) = failure(&exit, &command, benchmark.timeout) {
+        if let Some((status, cause)) = failure(&exit, &command, timeout) {
             return Ok(Invocation::Absent(status, tail.explain(&cause)));
         }
         let exit = exit?;
@@ -109,7 +150,12 @@ impl Workspace {
 impl Measurer for Workspace {
     fn invoke(&mut self, benchmark: &Benchmark, point: &Point) -> Invocation {
         let unprepared = |error| Invocation::Absent(Status::Failed, format!("could not be prepared: {error}"));
-        self.try_invoke(benchmark, point).unwrap_or_else(unprepared)
+        let invocation = if benchmark.counts_instructions {
+            self.invoke_counted(benchmark, point)
+        } else {
+            self.try_invoke(benchmark, point, Vec::new())
+        };
+        invocation.unwrap_or_else(unprepared)
     }
 }
 

@@ -3,6 +3,7 @@
 mod config;
 mod gpu;
 mod host;
+mod instructions;
 mod invoke;
 mod output;
 mod platform;
@@ -12,4 +13,4 @@ pub use config::{Benchmark, Config, Device, Error as ConfigError, Judging, Point
 pub use host::Host;
 pub use invoke::Workspace;
 pub use platform::Interrupt;
-pub use sweep::{Invocation, Measurer, Progress, Sweep};
+pub use sweep::{Duel, Invocation, Measurer, Pair, Progress, Sweep};

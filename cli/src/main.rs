@@ -8,6 +8,7 @@ mod workflows;
 use std::process::ExitCode;
 
 use clap::Parser;
+use workflows::workshop::Interrupted;
 
 /// Sweeps benchmarks over sizes, commits and machines, and says what changed.
 #[derive(Parser)]
@@ -26,7 +27,6 @@ enum Ending {
     Regression,
     /// A benchmark or a build failed, or there was nothing to judge.
     Failure,
-    Interrupted(u8),
 }
 
 fn main() -> ExitCode {
@@ -37,7 +37,7 @@ fn main() -> ExitCode {
         Ok(Ending::Fine) => 0,
         Ok(Ending::Regression) => 1,
         Ok(Ending::Failure) => 3,
-        Ok(Ending::Interrupted(signal)) => 128 + signal,
+        Err(ref error) if let Some(Interrupted(signal)) = error.downcast_ref() => 128 + signal,
         Err(error) if error.is::<ui::ClosedPipe>() => 128 + SIGPIPE,
         Err(error) => {
             ui::error(&error);

@@ -237,8 +237,7 @@ impl<'a> Sheet<'a> {
                 Problem::new("the file names no commit, and there is no repository with a HEAD here", hint)
             })?;
             commit.date = commit.date.or(origin.date);
-            let mut run = Run::new("", Some(within_limit(&commit.id)?), machine);
-            run.kind = origin.kind.filter(|&kind| kind != RunKind::Reference).unwrap_or(run.kind);
+            let run = Run::new("", Some(within_limit(&commit.id)?), machine);
             batch.commits.push(commit);
             run
         };

@@ -60,8 +60,6 @@ pub enum RunKind {
     Commit,
     /// Results of no commit, such as a published table.
     Reference,
-    /// One side of a live comparison.
-    Live,
 }
 
 impl RunKind {
@@ -69,12 +67,11 @@ impl RunKind {
         match self {
             Self::Commit => "commit",
             Self::Reference => "reference",
-            Self::Live => "live",
         }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Commit, Self::Reference, Self::Live].into_iter().find(|kind| kind.name() == name)
+        [Self::Commit, Self::Reference].into_iter().find(|kind| kind.name() == name)
     }
 }
 

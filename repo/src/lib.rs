@@ -4,6 +4,7 @@ mod branch;
 mod error;
 mod git;
 mod graph;
+mod overlay;
 mod remote;
 mod revisions;
 mod scratch;

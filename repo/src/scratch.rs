@@ -35,6 +35,7 @@ impl Repo {
     /// Puts a commit and its submodules in `folder`, which nobody else may be using. Untracked files
     /// there stay, so a build can be incremental.
     pub fn check_out(&self, commit: &str, folder: &Path) -> Result<Checkout, Error> {
+        crate::overlay::remove(folder);
         let git = prepare(folder, Some(&self.root), self.graph.origin().as_deref(), commit)?;
         // Builds often ask `git describe`. They can do without if this fails, as it may in a partial clone.
         let tags = "+refs/tags/*:refs/tags/*".as_ref();
@@ -45,7 +46,7 @@ impl Repo {
     }
 }
 
-fn failed_at(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+pub(crate) fn failed_at(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
     move |cause| Error::Scratch { path: path.to_owned(), cause }
 }
 

@@ -6,6 +6,7 @@ mod markdown;
 mod pages;
 mod panel;
 mod site;
+mod sketch;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -14,7 +15,9 @@ use benchsweep_analysis::Change;
 use benchsweep_model::History;
 
 pub use markdown::{markdown_table, markdown_text};
+pub use pages::comparison::comparison_page;
 pub use site::Error;
+pub use sketch::sketch;
 pub use words::{name_commit, percent, tell_change, tell_compared, tell_crossovers};
 
 /// Writes the site into `out`, and returns its front page.

@@ -2,7 +2,8 @@
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
@@ -12,6 +13,10 @@ use crate::{Error, Fault, Store};
 
 /// How long to wait for another writer. A very large import holds the lock for seconds.
 const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Closing any handle on a file drops all of this process's locks on it, so the header of a store
+/// that may be open here is not read again.
+static OPENED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 impl Store {
     /// Opens a store for writing, and creates it if there is none.
@@ -47,13 +52,18 @@ impl Store {
 
     fn connect(path: &Path, open: impl FnOnce(&Path) -> Result<Connection, Fault>) -> Result<Self, Error> {
         // SQLite reads `:memory:` and `file:…` as instructions; an absolute path is always a file.
-        let opened = std::path::absolute(path).map_err(Fault::from).and_then(|absolute| open(&absolute));
+        let opened = std::path::absolute(path).map_err(Fault::from).and_then(|absolute| {
+            open(&absolute).inspect(|_| OPENED.lock().unwrap_or_else(PoisonError::into_inner).push(absolute))
+        });
         opened.map(|connection| Self { connection, path: path.to_owned() }).map_err(|fault| Error::new(path, fault))
     }
 }
 
 /// Looks at the header without SQLite, which would replay another program's journal into its file.
 fn has_content(path: &Path) -> Result<bool, Fault> {
+    if path.exists() && OPENED.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|opened| opened == path) {
+        return Ok(true);
+    }
     let mut header = Vec::new();
     match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),

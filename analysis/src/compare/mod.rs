@@ -1,10 +1,12 @@
 //! Two sides set against each other: two commits, or two machines. These types are the JSON too.
 
+mod paired;
 mod stored;
 
 use benchsweep_model::{Curve, Direction, Params, median};
 use serde::Serialize;
 
+pub use paired::{LEAST_PAIRS, Standing, compare_pairs};
 pub use stored::{Side, compare};
 
 use crate::verdict::{magnitude, overall, ratio};

@@ -49,10 +49,11 @@ impl<'a> Table<'a> {
         let column = |&(_, series): &(f64, &benchsweep_model::Series)| {
             let mut values = vec![f64::NAN; runs.len()];
             for reading in &series.readings {
-                let is_floored =
-                    curve.metric.name == Metric::PEAK_MEMORY && !history.run(reading.run).definitions.is_empty();
+                let is_imported = || history.run(reading.run).definitions.is_empty();
                 if let Some(cell) = values.get_mut(row_of[reading.run as usize]) {
-                    *cell = if is_floored { reading.value.max(PEAK_MEMORY_FLOOR) } else { reading.value };
+                    *cell = Some(floored(curve.metric, reading.value))
+                        .filter(|&value| value == reading.value || !is_imported())
+                        .unwrap_or(reading.value);
                 }
             }
             let scale = Scale::fitting(&values);
@@ -94,6 +95,11 @@ impl<'a> Table<'a> {
             Scale::Asinh(unit) => level.sinh() * unit,
         }
     }
+}
+
+/// A value that benchsweep measured, raised to the least that it can tell.
+pub(crate) fn floored(metric: &Metric, value: f64) -> f64 {
+    if value < PEAK_MEMORY_FLOOR && metric.name == Metric::PEAK_MEMORY { PEAK_MEMORY_FLOOR } else { value }
 }
 
 /// All that is recorded about a run, apart from the code, that could change a benchmark's results.

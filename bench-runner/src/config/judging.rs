@@ -83,6 +83,11 @@ impl Judging {
                 key.params.insert(axis, value.clone());
             }
         }
+        self.describe(key);
+    }
+
+    /// Gives a series' metric the direction and exactness that the config states.
+    pub fn describe(&self, key: &mut SeriesKey) {
         self.rules_for(&key.benchmark).for_each(|rule| describe(&rule.metrics, &mut key.metric));
     }
 

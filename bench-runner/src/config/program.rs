@@ -39,8 +39,12 @@ pub(super) fn check(raw: &raw::Benchmark, placeholders: &[&str]) -> Result<Progr
             if let Some(device) = raw.device.as_ref().filter(|device| *device.get_ref() == Device::Gpu) {
                 return Err(Problem::new(device, "built-in kernels run on the CPU only", "remove `device`"));
             }
-            if raw.shell.is_some() || raw.format.is_some() || raw.results.is_some() {
-                return Err(Problem::new(name, "a kernel has no `shell`, `format` or `results`", "remove them"));
+            if raw.shell.is_some() || raw.format.is_some() || raw.results.is_some() || raw.instructions {
+                return Err(Problem::new(
+                    name,
+                    "a kernel has no `shell`, `format`, `results` or `instructions`",
+                    "remove them",
+                ));
             }
             Ok(Program::Kernel(kernel))
         }

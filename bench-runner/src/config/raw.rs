@@ -56,6 +56,8 @@ pub(super) struct Benchmark {
     pub(super) kernel: Option<Spanned<String>>,
     pub(super) shell: Option<Spanned<bool>>,
     pub(super) format: Option<Spanned<Format>>,
+    #[serde(default)]
+    pub(super) instructions: bool,
     pub(super) results: Option<Spanned<String>>,
     pub(super) device: Option<Spanned<Device>>,
     #[serde(default)]

@@ -1,5 +1,6 @@
 //! All that differs between operating systems.
 
+mod counter;
 #[cfg_attr(unix, path = "process_unix.rs")]
 #[cfg_attr(not(unix), path = "process_portable.rs")]
 mod process;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+pub(crate) use counter::Counter;
 pub(crate) use process::Supervisor;
 pub(crate) use sensors::{busy_cores, cpu_signature, governor, is_on_battery};
 

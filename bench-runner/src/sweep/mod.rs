@@ -3,6 +3,7 @@
 //! Rounds spread each point's samples over the whole sweep, so a machine that heats up or gets busy
 //! slows all sizes alike, and not just those that came last.
 
+mod duel;
 mod forecast;
 mod tally;
 
@@ -12,6 +13,7 @@ use std::time::Duration;
 use benchsweep_model::{Measurement, Metric, Params, Status, quantity};
 
 use crate::{Benchmark, Point};
+pub use duel::{Duel, Pair};
 use forecast::Forecast;
 use tally::Tally;
 
@@ -123,27 +125,26 @@ impl<'a> Sweep<'a> {
         measurer: &mut impl Measurer,
         report: &mut impl FnMut(Progress) -> Result<(), E>,
     ) -> Result<(), Stop<E>> {
-        let benchmark = self.benchmark;
-        let axis =
-            benchmark.axis.as_deref().or_else(|| Params::size_axis(benchmark.points.iter().map(|point| &point.params)));
+        for curve in self.curves() {
+            let mut forecast = Forecast::new(self.benchmark.timeout);
+            curve
+                .into_iter()
+                .try_for_each(|index| self.step(index, report, |tally| tally.prepare(measurer, &mut forecast)))?;
+        }
+        Ok(())
+    }
+
+    /// The indices of each curve's points, by rising size.
+    fn curves(&self) -> Vec<Vec<usize>> {
+        let Benchmark { axis, points, .. } = self.benchmark;
+        let axis = axis.as_deref().or_else(|| Params::size_axis(points.iter().map(|point| &point.params)));
         let mut curves: BTreeMap<Params, Vec<(f64, usize)>> = BTreeMap::new();
         for (index, tally) in self.tallies.iter().enumerate() {
             let (size, others) = tally.point.params.along(axis);
             curves.entry(others).or_default().push((size.unwrap_or(0.0), index));
         }
-        for mut curve in curves.into_values() {
-            curve.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let mut forecast = Forecast::new(benchmark.timeout);
-            for (_, index) in curve {
-                self.step(index, report, |tally| {
-                    if let Some(reason) = forecast.objection(tally.point).filter(|_| !tally.is_finished()) {
-                        tally.end(Status::Skipped, reason);
-                    }
-                    tally.is_finished() || tally.warm_up(measurer, &mut forecast)
-                })?;
-            }
-        }
-        Ok(())
+        curves.values_mut().for_each(|curve| curve.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        curves.into_values().map(|curve| curve.into_iter().map(|(_, index)| index).collect()).collect()
     }
 
     /// Does something to a point, which says whether to go on, and reports where that leaves it.

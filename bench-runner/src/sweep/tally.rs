@@ -58,8 +58,33 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// The first invocations. Returns false if cancelled.
-    pub(super) fn warm_up(&mut self, measurer: &mut impl Measurer, forecast: &mut Forecast) -> bool {
+    pub(super) fn status(&self) -> Status {
+        self.absence.as_ref().map_or(Status::Ok, |(status, _)| *status)
+    }
+
+    pub(super) fn forget_samples(&mut self) {
+        self.samples.clear();
+    }
+
+    /// Skips the point if it would take too long, and else warms it up. Returns false if cancelled.
+    pub(super) fn prepare(&mut self, measurer: &mut impl Measurer, forecast: &mut Forecast) -> bool {
+        if let Some(reason) = forecast.objection(self.point).filter(|_| !self.is_finished()) {
+            self.end(Status::Skipped, reason);
+        }
+        self.is_finished() || self.warm_up(measurer, forecast)
+    }
+
+    /// One invocation. Returns false if cancelled.
+    pub(super) fn sample(&mut self, measurer: &mut impl Measurer) -> bool {
+        match measurer.invoke(self.benchmark, self.point) {
+            Invocation::Done(time, samples) => self.record(time, samples),
+            Invocation::Absent(status, reason) => self.end(status, reason),
+            Invocation::Cancelled => return false,
+        }
+        true
+    }
+
+    fn warm_up(&mut self, measurer: &mut impl Measurer, forecast: &mut Forecast) -> bool {
         let warmup = self.benchmark.warmup;
         // With no warm-up, only declared work is worth a first pass in order of size.
         let count = warmup.unwrap_or(1).max((!self.point.work.is_empty()).into());
@@ -92,10 +117,8 @@ impl<'a> Tally<'a> {
         let (start, had) = (self.spent, self.count());
         self.rounds += 1;
         loop {
-            match measurer.invoke(self.benchmark, self.point) {
-                Invocation::Done(time, samples) => self.record(time, samples),
-                Invocation::Absent(status, reason) => self.end(status, reason),
-                Invocation::Cancelled => return false,
+            if !self.sample(measurer) {
+                return false;
             }
             let has_its_share = match self.benchmark.samples {
                 Some(wanted) => self.count() - had >= (wanted / ROUNDS) as usize,

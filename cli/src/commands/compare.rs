@@ -1,17 +1,22 @@
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
 use benchsweep_analysis::{Compared, ComparedPoint, Comparison, Verdict};
 use benchsweep_model::{counted, excerpt, quantity, short_id};
-use benchsweep_report::{percent, tell_compared, tell_crossovers};
+use benchsweep_report::{comparison_page, percent, sketch, tell_compared, tell_crossovers};
+use benchsweep_runner::Setting;
 use miette::{Result, miette};
 
 use crate::Ending;
 use crate::project::Project;
 use crate::ui::{self, Document, Format, Table};
-use crate::workflows::compare;
+use crate::workflows::{compare, live};
 
 /// Compare two revisions, or two machines: exit 1 for a regression
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  benchsweep compare v1.0 main\n  benchsweep compare main...HEAD --format markdown\n  \
+    after_help = "Examples:\n  benchsweep compare main --live\n  benchsweep compare v1.0 main\n  benchsweep compare main...HEAD --format markdown\n  \
     benchsweep compare --machines m3-max epyc"
 )]
 pub(crate) struct Args {
@@ -19,6 +24,18 @@ pub(crate) struct Args {
     old: String,
     /// A revision [default: the working tree]
     new: Option<String>,
+    /// Build and measure both sides now, in turns. No stored results are needed
+    #[arg(long, conflicts_with = "machines")]
+    live: bool,
+    /// The time to measure for, as in 2min [default: 10s a benchmark, and at least 12 rounds]
+    #[arg(long, value_name = "TIME", requires = "live", value_parser = humantime::parse_duration)]
+    budget: Option<Duration>,
+    /// Other values for an axis, as in n=64,128. May be repeated
+    #[arg(long, value_name = "AXIS=VALUES", requires = "live")]
+    set: Vec<Setting>,
+    /// Also write DIR/comparison.html, a page that needs no other file
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// OLD and NEW are machines
     #[arg(long, requires = "new")]
     machines: bool,
@@ -39,6 +56,7 @@ impl Args {
                 return Err(miette!("--machine cannot narrow a comparison of machines"));
             }
             Some(new) if self.machines => compare::machines(project, [&self.old, new], self.at.as_deref())?,
+            new if self.live => live::compare(project, &self.old, new.as_deref(), &self.set, self.budget)?,
             new => compare::revisions(project, &self.old, new.as_deref())?,
         };
         let is_empty = comparison.matched() == 0;
@@ -46,6 +64,14 @@ impl Args {
             comparison.warnings.push("no point has a value on both sides, so nothing was compared".to_owned());
         }
         self.show(&comparison)?;
+        if let Some(folder) = &self.out {
+            let path = folder.join("comparison.html");
+            std::fs::create_dir_all(folder).map_err(ui::failed_at(folder))?;
+            ui::write_whole(&path, |file| {
+                file.write_all(comparison_page(&comparison).as_bytes()).map_err(ui::failed_at(&path))
+            })?;
+            ui::note(format!("The report is at {}", path.display()));
+        }
         let has = |verdict| comparison.benchmarks.iter().any(|compared| compared.verdict == verdict);
         Ok(match comparison.verdict {
             // Another machine being slower is no regression.
@@ -68,7 +94,10 @@ impl Args {
         }
 
         let mut document = Document::new(self.format);
-        let [old, new] = [&comparison.old, &comparison.new].map(|name| excerpt(short_id(name), 100));
+        let [old, mut new] = [&comparison.old, &comparison.new].map(|name| excerpt(short_id(name), 100));
+        if self.new.is_none() && (!self.old.contains("..") || self.old.ends_with("..")) {
+            new = "working tree".to_owned();
+        }
         let points = counted(comparison.matched(), "point");
         document.heading(&match self.machines {
             true => format!(
@@ -101,6 +130,7 @@ impl Args {
             let title =
                 [&compared.benchmark, &compared.metric, &compared.machine].map(|name| excerpt(name, 100)).join(" · ");
             document.table(&title, self.table(compared));
+            document.drawing(&sketch(compared));
         }
         document.print()
     }

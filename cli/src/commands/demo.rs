@@ -3,10 +3,14 @@ use std::path::{Path, PathBuf};
 use benchsweep_formats::Options;
 use miette::Result;
 
-use super::{changes, report, run};
+use super::{changes, report};
 use crate::project::{Globals, Project};
+use crate::workflows::backfill::{self, Limits};
 use crate::workflows::demo::{MATMUL_CONFIG, create_repository};
 use crate::workflows::import::{Here, store};
+use crate::workflows::plan::{Suite, Target};
+use crate::workflows::sweep::Swept;
+use crate::workflows::workshop::Workshop;
 use crate::{Ending, ui};
 
 /// Create a small repository, measure its history, and write its site
@@ -38,12 +42,13 @@ impl Args {
         ];
         for (project, revisions, what) in steps {
             ui::note(what);
-            let mut args = run::Args::default();
-            (args.revisions, args.missing) = (revisions.into_iter().map(String::from).collect(), true);
-            match args.measure(project)? {
-                (_, Ending::Interrupted(signal)) => return Ok(Ending::Interrupted(signal)),
-                (runs, Ending::Failure) if runs.iter().all(|swept| !swept.has_values()) => return Ok(Ending::Failure),
-                _ => {}
+            let (suite, store) = (Suite::load(project, &[])?, project.create_store()?);
+            let targets = Target::all(project, &Vec::from_iter(revisions.into_iter().map(String::from)))?;
+            let limits = Limits { only_missing: true, ..Limits::default() };
+            let (runs, ending) = backfill::measure(&Workshop::open(project, &suite)?, &store, &targets, limits)?;
+            // A size that times out on a slow machine is no reason to withhold the site.
+            if ending == Ending::Failure && !runs.iter().any(Swept::has_values) {
+                return Ok(ending);
             }
         }
 

@@ -1,8 +1,10 @@
 //! Each command's arguments and printing, one file each.
 
 mod ack;
+mod bisect;
 mod changes;
 mod check;
+mod clean;
 mod compare;
 mod demo;
 mod exclude;
@@ -29,6 +31,7 @@ pub(crate) enum Command {
     Changes(changes::Args),
     Check(check::Args),
     Ack(ack::Args),
+    Bisect(bisect::Args),
     /// Leave a mistaken run out of plots, verdicts and exports
     #[command(after_help = "Example:\n  benchsweep exclude 5e1f03a2")]
     Exclude(exclude::Args),
@@ -38,6 +41,7 @@ pub(crate) enum Command {
     Report(report::Args),
     Export(export::Args),
     List(list::Args),
+    Clean(clean::Args),
     #[command(hide = true)]
     Kernel(kernel::Args),
 }
@@ -52,6 +56,8 @@ impl Command {
             Self::Import(args) => args.run(&project()?),
             Self::Compare(args) => args.run(&project()?),
             Self::Check(args) => args.run(&project()?),
+            Self::Bisect(args) => args.run(&project()?),
+            Self::Clean(args) => args.run(&project()?),
             Self::Ack(args) => args.run(&project()?),
             Self::Exclude(args) => args.run(&project()?, true),
             Self::Include(args) => args.run(&project()?, false),

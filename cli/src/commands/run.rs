@@ -1,35 +1,46 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
+use benchsweep_analysis::{Change, State, Verdict};
 use benchsweep_model::{
-    Measurement, Metric, Outcome, Params, RunStatus, Status, counted, excerpt, quantile, quantity, short_id,
-    throughputs,
+    Measurement, Metric, Outcome, Params, Status, counted, excerpt, quantile, quantity, short_id, throughputs,
 };
-use benchsweep_runner::{Interrupt, Setting};
-use benchsweep_store::Store;
-use miette::{Result, miette};
+use benchsweep_runner::Setting;
+use miette::Result;
 use serde_json::json;
 
+use super::bisect;
 use crate::Ending;
 use crate::project::Project;
 use crate::ui::{self, Format, Table};
-use crate::workflows::plan::{Job, Suite, Target};
-use crate::workflows::sweep::{Sweeper, Swept};
+use crate::workflows::backfill::{self, Limits};
+use crate::workflows::bisect::Bisect;
+use crate::workflows::judge::Case;
+use crate::workflows::plan::{Suite, Target};
+use crate::workflows::sweep::Swept;
+use crate::workflows::workshop::Workshop;
 
 /// Measure the working tree, or other commits, and store the results
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 #[command(after_help = "Examples:\n  benchsweep run\n  benchsweep run v1.0..main --missing --max-commits 20\n  \
     benchsweep run --bench sort --set n=64,128")]
 pub(crate) struct Args {
     /// Revisions, and first-parent ranges without A [default: the working tree]
     #[arg(value_name = "REV|A..B")]
-    pub(super) revisions: Vec<String>,
+    revisions: Vec<String>,
     /// Measure only what the store lacks, and resume an interrupted run
     #[arg(long)]
-    pub(super) missing: bool,
+    missing: bool,
     /// Measure only the newest N of the commits
     #[arg(long, value_name = "N")]
     max_commits: Option<NonZeroUsize>,
+    /// Begin no further commit after this long, as in 30min
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    budget: Option<Duration>,
+    /// Then narrow each regression in the range to one commit
+    #[arg(long, conflicts_with = "dry_run")]
+    bisect: bool,
     /// Other values for an axis, as in n=64,128. May be repeated
     #[arg(long, value_name = "AXIS=VALUES")]
     set: Vec<Setting>,
@@ -45,82 +56,55 @@ impl Args {
         if self.dry_run {
             return self.rehearse(project);
         }
-        let (runs, ending) = self.measure(project)?;
+        let (suite, targets) = (Suite::load(project, &self.set)?, Target::all(project, &self.revisions)?);
+        let store = project.create_store()?;
+        let workshop = Workshop::open(project, &suite)?;
+        let (runs, ending) = backfill::measure(&workshop, &store, &targets, self.limits())?;
+        let mut findings = Vec::new();
+        if self.bisect {
+            let is_in_range = |change: &&Change| targets.iter().any(|target| target.commit.id == change.commit);
+            let is_wide = |change: &&Change| {
+                change.verdict == Verdict::Regression
+                    && change.state != State::Acknowledged
+                    && change.places[1] - change.places[0] > 1
+            };
+            let is_runnable = |change: &&Change| {
+                suite.rigs.iter().flat_map(|rig| &rig.benchmarks).any(|benchmark| benchmark.name == change.benchmark)
+            };
+            for change in
+                Case::on_every_machine(project)?.changes.iter().filter(is_in_range).filter(is_wide).filter(is_runnable)
+            {
+                findings
+                    .push(Bisect { workshop: &workshop, store: &store, quest: bisect::quest(change, &suite)? }.run()?);
+            }
+        }
+        drop(workshop);
         match (self.format, &runs[..]) {
-            (Format::Json, _) => ui::print_json(json!({ "runs": runs.iter().map(to_json).collect::<Vec<_>>() }))?,
+            (Format::Json, _) => {
+                let (runs, bisected) = (
+                    Vec::from_iter(runs.iter().map(to_json)),
+                    Vec::from_iter(findings.drain(..).map(|finding| bisect::to_json(&finding))),
+                );
+                ui::print_json(json!({ "runs": runs, "bisected": bisected }))?;
+            }
             (_, []) => {}
-            (format, [only]) if !matches!(ending, Ending::Interrupted(_)) => {
-                ui::print(format!("{}\n{}", points_table(only).render(format), runs_table(&runs).render(format)))?;
+            (format, [only]) => {
+                ui::print(format!("{}\n{}", points_table(only).render(format), runs_table(&runs).render(format)))?
             }
             (format, _) => ui::print(runs_table(&runs).render(format))?,
         }
+        findings.iter().try_for_each(|finding| bisect::print(finding, self.format))?;
         Ok(ending)
     }
 
-    pub(super) fn measure(&self, project: &Project) -> Result<(Vec<Swept>, Ending)> {
-        let suite = Suite::load(project, &self.set)?;
-        let targets = Target::all(project, &self.revisions)?;
-        let interrupt = Interrupt::listen().map_err(|error| miette!("cannot listen for signals: {error}"))?;
-        let store = project.create_store()?;
-        let lineage =
-            project.lineage(&store, Some(&suite.config), targets.iter().map(|target| target.commit.clone()))?;
-        store.save_lineage(&lineage)?;
-
-        let (mut runs, mut failed) = (Vec::new(), suite.lacks_device);
-        if let Some(mut sweeper) = Sweeper::start(project, &suite, &store, &interrupt)? {
-            let plan = self.plan(&suite, targets, Some(&store))?;
-            sweeper.expect(plan.iter().map(|(_, points)| points).sum());
-            for (target, _) in &plan {
-                if sweeper.is_interrupted() {
-                    break;
-                } else if target.dirty.is_some() {
-                    sweeper
-                        .progress
-                        .note("warning: tracked files have uncommitted edits, so this run stays out of history");
-                }
-                let swept = sweeper.measure(&suite, target, suite.jobs(target, self.missing.then_some(&store))?)?;
-                failed |= swept.is_none();
-                runs.extend(swept.into_iter().flatten());
-            }
-        }
-        if let Some(signal) = interrupt.signal() {
-            ui::note("cancelled: what was measured is stored, and --missing resumes");
-            return Ok((runs, Ending::Interrupted(signal)));
-        }
-        failed |= runs.iter().any(|swept| swept.run.status == RunStatus::Partial);
-        if !failed && !runs.iter().any(Swept::has_values) {
-            ui::note(match (self.missing, runs.is_empty()) {
-                (true, true) => "nothing is missing",
-                (false, true) => "error: nothing was measured: the range holds no commits",
-                (_, false) => "error: nothing was measured: every point was skipped",
-            });
-            failed = !self.missing;
-        }
-        Ok((runs, if failed { Ending::Failure } else { Ending::Fine }))
-    }
-
-    /// The targets that have something to measure, each with its number of points.
-    fn plan(&self, suite: &Suite, mut targets: Vec<Target>, store: Option<&Store>) -> Result<Vec<(Target, usize)>> {
-        let mut plan = Vec::new();
-        // A range is in order of ancestry; separate revisions can only be told by their dates.
-        if self.revisions.len() > 1 && self.max_commits.is_some() {
-            targets.sort_by_key(|target| target.commit.date);
-        }
-        for target in targets.into_iter().rev() {
-            if self.max_commits.is_some_and(|most| plan.len() == most.get()) {
-                break;
-            }
-            let points = suite.jobs(&target, store.filter(|_| self.missing))?.iter().map(Job::points).sum();
-            plan.extend((points > 0).then_some((target, points)));
-        }
-        plan.reverse();
-        Ok(plan)
+    fn limits(&self) -> Limits {
+        Limits { only_missing: self.missing, commits: self.max_commits, time: self.budget }
     }
 
     fn rehearse(&self, project: &Project) -> Result<Ending> {
         let suite = Suite::load(project, &self.set)?;
         let store = if self.missing { project.existing_store()? } else { None };
-        let plan = self.plan(&suite, Target::all(project, &self.revisions)?, store.as_ref())?;
+        let plan = backfill::plan(&suite, &Target::all(project, &self.revisions)?, store.as_ref(), self.limits())?;
         let mut points = BTreeMap::new();
         for (target, _) in &plan {
             for job in suite.jobs(target, store.as_ref())? {

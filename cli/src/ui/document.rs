@@ -58,6 +58,14 @@ impl Document {
         }
     }
 
+    /// Lines that need a terminal's even spacing.
+    pub(crate) fn drawing(&mut self, lines: &str) {
+        if self.format == Format::Text {
+            self.gap();
+            self.text += lines;
+        }
+    }
+
     pub(crate) fn gap(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use benchsweep_analysis::{Comparison, Side};
-use benchsweep_model::{Commit, History, Machine, Run, RunKind, short_id};
+use benchsweep_model::{Commit, History, Machine, Run, short_id};
 use benchsweep_report::name_commit;
 use miette::{Result, miette};
 
@@ -60,7 +60,7 @@ impl Archive<'_> {
         let mut runs: Vec<Run> = self.store.runs()?.into_iter().map(|(run, _)| run).collect();
         runs.iter_mut().for_each(|run| run.machine = self.machine(&run.machine));
         Machine::tell_apart(runs.iter_mut().map(|run| &mut run.machine));
-        runs.retain(|run| !run.excluded && run.kind != RunKind::Live && project.wants_machine(&run.machine));
+        runs.retain(|run| !run.excluded && project.wants_machine(&run.machine));
         Ok(runs)
     }
 

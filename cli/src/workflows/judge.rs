@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use miette::{Result, miette};
 
 use super::acks;
-use crate::project::Project;
+use crate::project::{Globals, Project};
 use crate::ui;
 
 /// A store, seen through the config's renames and the user's filters.
@@ -116,6 +116,11 @@ impl Case {
         history.caveats().into_iter().for_each(ui::warn);
         let rules = archive.rules(&history)?;
         Ok(Self { changes: benchsweep_analysis::changes(&history, &rules), history, rules })
+    }
+
+    /// For commands that measure, to which `--machine` is this machine's name and no filter.
+    pub(crate) fn on_every_machine(project: &Project) -> Result<Self> {
+        Self::of(&Project::find(Globals { machine: None, ..project.globals.clone() })?)
     }
 
     pub(crate) fn change(&self, id: &str) -> Result<&Change> {

@@ -1,10 +1,15 @@
 //! The only code that joins the runner, the store and analysis.
 
 pub(crate) mod acks;
+pub(crate) mod backfill;
+pub(crate) mod bisect;
 pub(crate) mod compare;
 pub(crate) mod demo;
+mod duel;
 pub(crate) mod import;
 pub(crate) mod judge;
+pub(crate) mod live;
 pub(crate) mod plan;
-mod scratch;
+pub(crate) mod scratch;
 pub(crate) mod sweep;
+pub(crate) mod workshop;

@@ -38,6 +38,10 @@ impl Target {
             let commits = project.require_repo()?.commits(revision)?;
             targets.extend(commits.into_iter().filter(|commit| seen.insert(commit.id.clone())).map(Self::of));
         }
+        // A range is in order of ancestry; separate revisions can only be told by their dates.
+        if revisions.len() > 1 {
+            targets.sort_by_key(|target| target.commit.date);
+        }
         Ok(targets)
     }
 

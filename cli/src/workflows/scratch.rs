@@ -7,6 +7,7 @@ use std::time::Duration;
 use benchsweep_runner::Interrupt;
 use miette::Result;
 
+use super::workshop::Interrupted;
 use crate::project::Project;
 use crate::ui;
 
@@ -19,14 +20,16 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    /// Waits for any other sweep of this repository to end. `None` if interrupted meanwhile.
-    pub(crate) fn take(project: &Project, interrupt: &Interrupt) -> Result<Option<Self>> {
+    /// Waits for any other sweep of this repository to end.
+    pub(crate) fn take(project: &Project, interrupt: &Interrupt) -> Result<Self> {
         let folder = project.cache_folder()?;
         let open = || File::options().create(true).write(true).truncate(false).open(folder.join(LOCK));
         let mut lock = fs::create_dir_all(&folder).and_then(|()| open()).map_err(ui::failed_at(&folder))?;
         for attempt in 0.. {
             match lock.try_lock() {
-                Err(TryLockError::WouldBlock) if interrupt.signal().is_some() => return Ok(None),
+                Err(TryLockError::WouldBlock) if let Some(signal) = interrupt.signal() => {
+                    return Err(Interrupted(signal).into());
+                }
                 Err(TryLockError::WouldBlock) if attempt == 0 => {
                     ui::note("waiting for another sweep of this repository to end")
                 }
@@ -38,7 +41,7 @@ impl Scratch {
         let owner = project.root().as_os_str().as_encoded_bytes();
         std::io::Write::write_all(&mut lock, owner).map_err(ui::failed_at(&folder))?;
         folder.parent().into_iter().for_each(remove_orphans);
-        Ok(Some(Self { folder, _lock: lock }))
+        Ok(Self { folder, _lock: lock })
     }
 
     /// One of two checkout folders. Their paths have one length, as paths end up in programs.

@@ -143,6 +143,7 @@ fn a_repository_that_git2_cannot_open_works_through_git() {
     }
     project.ok("run v1..trunk");
     assert_eq!(costs(&project), ["1", "2", "3", "4", "5", "6"]);
+    has(&project.exits(1, "compare trunk~1...trunk --live").out, &["20% slower"]);
     assert_eq!(project.sql("SELECT tags FROM revision WHERE tags != '[]'"), [r#"["v1"]"#]);
 }
 

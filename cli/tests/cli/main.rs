@@ -1,12 +1,14 @@
 //! The binary, driven as its users drive it. Benchmarks here are shell scripts that print set times.
 #![cfg(unix)]
 
+mod bisect;
 mod commits;
 mod compare;
 mod config;
 mod demo;
 mod import;
 mod judging;
+mod live;
 mod machines;
 mod report;
 mod run;

@@ -189,10 +189,7 @@ impl Cells<'_> {
             date: date("date")?,
             measured_at: date("measured_at")?,
             dirty: cell::flag(&self.named("dirty").unwrap_or_default())?,
-            kind: self
-                .named("_kind")
-                .map(|name| one_of(&name, RunKind::named, "commit, reference or live"))
-                .transpose()?,
+            kind: self.named("_kind").map(|name| one_of(&name, RunKind::named, "commit or reference")).transpose()?,
         })
     }
 

@@ -1,6 +1,7 @@
 //! The site's pages. maud escapes all that is put in them.
 
 mod benchmark;
+pub(crate) mod comparison;
 mod front;
 
 use benchsweep_analysis::{Change, State};
@@ -15,6 +16,7 @@ use crate::words::tell_change;
 
 pub(crate) const FRONT: &str = "index.html";
 const STYLE: &str = "benchsweep.css";
+const STYLE_SHEET: &str = include_str!("style.css");
 
 /// Every file of the site. The front page is last, so that it never links to what is not yet written.
 pub(crate) fn all(history: &History, changes: &[Change]) -> Vec<File> {
@@ -26,7 +28,7 @@ pub(crate) fn all(history: &History, changes: &[Change]) -> Vec<File> {
     let benchmarks: Vec<Vec<Panel>> =
         curves.chunk_by(|a, b| a.benchmark == b.benchmark).map(|curves| Panel::all(history, curves)).collect();
 
-    let mut files = vec![(STYLE.to_owned(), include_str!("style.css").to_owned())];
+    let mut files = vec![(STYLE.to_owned(), STYLE_SHEET.to_owned())];
     files.par_extend(benchmarks.par_iter().flat_map_iter(|panels| benchmark::pages(&site, panels)));
     files.push((FRONT.to_owned(), front::page(&site, &benchmarks)));
     files
@@ -42,6 +44,15 @@ fn file_name(benchmark: &str, page: usize) -> String {
 }
 
 fn layout(title: &str, body: Markup) -> String {
+    document(
+        title,
+        html! { link rel="stylesheet" href=(STYLE); },
+        html! { header { a href=(FRONT) { "benchsweep" } } },
+        body,
+    )
+}
+
+fn document(title: &str, style: Markup, header: Markup, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -50,10 +61,10 @@ fn layout(title: &str, body: Markup) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (one_line(title)) " · benchsweep" }
                 link rel="icon" href="data:,";
-                link rel="stylesheet" href=(STYLE);
+                (style)
             }
             body {
-                header { a href=(FRONT) { "benchsweep" } }
+                (header)
                 main { h1 { (one_line(title)) } (body) }
             }
         }

@@ -1,0 +1,83 @@
+use benchsweep_analysis::Change;
+use benchsweep_model::one_line;
+use benchsweep_report::markdown_text;
+use miette::{Result, miette};
+use serde_json::{Value, json};
+
+use crate::Ending;
+use crate::project::Project;
+use crate::ui::{self, Format};
+use crate::workflows::bisect::{Bisect, Finding, Quest};
+use crate::workflows::judge::Case;
+use crate::workflows::plan::Suite;
+use crate::workflows::workshop::Workshop;
+
+/// Narrow a change to one commit
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  benchsweep bisect 3fa9c1\n  benchsweep bisect v1.0 main --bench sort")]
+pub(crate) struct Args {
+    /// A change's id, from `changes`; or a good revision
+    #[arg(value_name = "ID|GOOD")]
+    first: String,
+    /// A bad revision
+    bad: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Args {
+    pub(crate) fn run(self, project: &Project) -> Result<Ending> {
+        let (suite, repo) = (Suite::load(project, &[])?, project.require_repo()?);
+        let quest = match self.bad.as_deref().map(|bad| (self.first.as_str(), bad)).or(self.first.split_once("..")) {
+            Some((good, bad)) => Quest::between(&repo.commit(good)?, &repo.commit(bad)?),
+            None => {
+                let stored = Quest::stored(&project.open_store()?, &self.first)?;
+                stored.map_or_else(|| quest(Case::on_every_machine(project)?.change(&self.first)?, &suite), Ok)?
+            }
+        };
+        let store = project.create_store()?;
+        let finding = Bisect { workshop: &Workshop::open(project, &suite)?, store: &store, quest }.run()?;
+        match self.format {
+            Format::Json => ui::print_json(to_json(&finding))?,
+            format => print(&finding, format)?,
+        }
+        Ok(if matches!(finding, Finding::Culprit(..)) { Ending::Fine } else { Ending::Failure })
+    }
+}
+
+pub(super) fn quest(change: &Change, suite: &Suite) -> Result<Quest> {
+    let mut benchmarks = suite.rigs.iter().flat_map(|rig| rig.benchmarks.iter().map(move |benchmark| (rig, benchmark)));
+    let unknown =
+        || miette!(help = "add it to the config", "the config does not say how to run `{}`", change.benchmark);
+    let (rig, benchmark) = benchmarks.find(|(_, benchmark)| benchmark.name == change.benchmark).ok_or_else(unknown)?;
+    if !change.machines.iter().any(|label| label.starts_with(&rig.machine.name)) {
+        ui::warn(format!("the change was seen on {}, and may not show here", change.machines.join(", ")));
+    }
+    let quest = Quest::of(change, benchmark.points.iter().map(|point| point.params.clone()));
+    quest.ok_or_else(|| {
+        miette!(
+            help = "add them to its grid",
+            "the config's `{}` has none of the points that changed",
+            change.benchmark
+        )
+    })
+}
+
+pub(super) fn print(finding: &Finding, format: Format) -> Result<()> {
+    let shown = |line: &str| {
+        if format == Format::Markdown { markdown_text(line) + "\n\n" } else { format!("{}\n", one_line(line)) }
+    };
+    ui::print(finding.tell().lines().map(shown).collect::<String>())
+}
+
+pub(super) fn to_json(finding: &Finding) -> Value {
+    let (outcome, commits) = match finding {
+        Finding::Culprit(commit, _) => ("found", std::slice::from_ref(commit)),
+        Finding::Among(commits) => ("ambiguous", &commits[..]),
+        Finding::Spread(commit) => ("gradual", std::slice::from_ref(commit)),
+        Finding::NotReproduced => ("not reproduced", &[][..]),
+    };
+    let (culprit, effect) =
+        if let Finding::Culprit(commit, effect) = finding { (Some(&commit.id), effect.as_ref()) } else { (None, None) };
+    json!({ "outcome": outcome, "commit": culprit, "candidates": Vec::from_iter(commits.iter().map(|commit| &commit.id)), "effect": effect })
+}
