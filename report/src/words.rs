@@ -5,6 +5,7 @@ use benchsweep_model::{Commit, History, Metric, counted, excerpt, quantity, shor
 
 /// Past this many, the different extents of a change are only counted.
 const MOST_EXTENTS: usize = 2;
+const BUT: &str = ", but ";
 
 /// `3fa9c12 (subject)`
 pub fn name_commit(commit: &Commit) -> String {
@@ -17,7 +18,7 @@ pub fn tell_change(change: &Change, history: &History) -> String {
     let [previous, commit] = change.places.map(|place| &history.line()[place]);
     let what = match change.kind {
         Kind::Failure => format!("fails{}", extent(&change.regions.iter().collect::<Vec<_>>(), true)),
-        _ => moves(&change.regions, &change.metric, &change.unit, true),
+        _ => moves(&change.regions, &change.metric, &change.unit, true).join(BUT),
     };
     let span = change.places[1] - change.places[0];
     let when = match change.kind {
@@ -49,14 +50,15 @@ pub fn tell_compared(compared: &Compared) -> String {
         .interval
         .filter(|[low, high]| low != high)
         .map(|[low, high]| format!(" ({} to {})", percent(low), percent(high)));
-    let what = match compared.verdict {
+    let mut what = match compared.verdict {
         _ if !compared.regions.is_empty() => moves(&compared.regions, &compared.metric, &compared.unit, false),
-        Verdict::Inconclusive => format!(
+        Verdict::Inconclusive => vec![format!(
             "could not tell{}",
             compared.ratio.map(|ratio| format!(", measured {}", percent(ratio))).unwrap_or_default()
-        ),
-        verdict => verdict.name().to_owned(),
+        )],
+        verdict => vec![verdict.name().to_owned()],
     };
+    what[0] += &interval.unwrap_or_default();
     let others = [Verdict::Failed, Verdict::Added, Verdict::Removed]
         .into_iter()
         .filter(|&verdict| (1..compared.points.len()).contains(&count(verdict)));
@@ -65,7 +67,7 @@ pub fn tell_compared(compared: &Compared) -> String {
         format!("; {} {word}", counted(count(verdict), "point"))
     });
     let (name, machine) = (subject(&compared.benchmark, &compared.metric), excerpt(&compared.machine, 100));
-    format!("{name}: {what}{} on {machine}{}", interval.unwrap_or_default(), others.collect::<String>())
+    format!("{name}: {} on {machine}{}", what.join(BUT), others.collect::<String>())
 }
 
 /// Where one machine overtakes the other on a curve.
@@ -111,7 +113,7 @@ fn subject(benchmark: &str, metric: &str) -> String {
 }
 
 /// The regions that rose and those that fell, the worse side first.
-fn moves(regions: &[Region], metric: &str, unit: &str, with_machines: bool) -> String {
+fn moves(regions: &[Region], metric: &str, unit: &str, with_machines: bool) -> Vec<String> {
     let (rose, fell): (Vec<&Region>, Vec<&Region>) = regions.iter().partition(|region| region.new > region.old);
     let mut sides: Vec<Vec<&Region>> = [rose, fell].into_iter().filter(|side| !side.is_empty()).collect();
     sides.sort_by_key(|side| side[0].verdict);
@@ -128,7 +130,7 @@ fn moves(regions: &[Region], metric: &str, unit: &str, with_machines: bool) -> S
             growth.map(|(axis, [old, new])| format!(" (growth {axis}^{old:.1} → {axis}^{new:.1})")).unwrap_or_default();
         format!("{size}{}{growth}", extent(side, with_machines))
     });
-    told.collect::<Vec<_>>().join(", but ")
+    told.collect()
 }
 
 /// ` for n ≥ 4096, order=sorted on m3-max`

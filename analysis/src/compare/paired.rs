@@ -184,7 +184,7 @@ impl<'a> Trial<'a> {
         let size = point.shift.size().abs();
         match self.band_of(column) {
             _ if self.curve.metric.exact => !point.differences.is_empty(),
-            Some(_) => doubt <= self.threshold.max(size / 4.0),
+            Some(_) => point.differences.len() >= LEAST_PAIRS / 2 && doubt <= self.threshold.max(size / 8.0),
             None => {
                 point.differences.len() >= LEAST_PAIRS && size < self.threshold && size + doubt <= 2.0 * self.threshold
             }
@@ -217,7 +217,13 @@ impl<'a> Trial<'a> {
 
     fn finding(self) -> Finding<'a> {
         let values: Vec<(f64, f64)> = self.points.iter().map(Pairs::estimate).collect();
-        let doubt = |columns: Range<usize>| Some(self.doubt(&columns)).filter(|doubt| doubt.is_finite());
+        // Ratios are shown with every size counting alike, and so are their intervals.
+        let doubt = |columns: Range<usize>| {
+            let doubts = columns.map(|column| self.doubt(&(column..column + 1))).filter(|doubt| doubt.is_finite());
+            let (squares, count) =
+                doubts.fold((0.0, 0.0), |(squares, count), doubt| (squares + doubt * doubt, count + 1.0));
+            (count > 0.0).then(|| f64::sqrt(squares) / count)
+        };
         let regions: Vec<_> = self
             .moved
             .iter()

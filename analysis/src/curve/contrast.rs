@@ -34,14 +34,16 @@ impl CurveFit<'_> {
             if span.len() > 1 { self.across_drift(span, window) } else { (self.across_step(span.end, window), None) };
         let proven = found.map_or(0..0, |found| self.channels[found.channel].columns.clone());
         let is_only_series = self.channels.len() == 1 && found.is_some();
+        let least_share = if span.len() < NEAR { 0.5 } else { 0.2 };
         let holds = |columns: Range<usize>, size: f64| {
             let least = if overlap(&proven, &columns) { PLAUSIBLE } else { CONVINCING };
             let if_independent = contrast.shifts[columns.clone()].iter().map(Shift::weight).sum::<f64>().powf(-0.5);
             let error = self.error(&columns, &contrast.before, &contrast.after).max(if_independent);
             let is_significant = is_only_series || size.abs() >= least * error;
             // What is left of a drift beside a far larger step is only the error in that step's size.
-            let is_remnant =
-                gross.as_ref().is_some_and(|gross| size.abs() < 0.2 * pooled_size(&gross[columns.clone()]).abs());
+            let is_remnant = gross
+                .as_ref()
+                .is_some_and(|gross| size.abs() < least_share * pooled_size(&gross[columns.clone()]).abs());
             is_significant && !is_remnant && self.matters(&columns, &contrast)
         };
         let mut bands = match is_only_series {

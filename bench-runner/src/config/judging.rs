@@ -57,7 +57,7 @@ impl Judging {
             rule(Selection::Named(it.name.get_ref().trim().to_owned()), it.threshold, &it.metrics, &it.defaults)
         });
         Ok(Self {
-            machines: raw.machines.clone(),
+            machines: raw.machines.iter().chain(raw.worker.iter().map(|worker| &worker.name)).cloned().collect(),
             stale_after: raw.stale_after.as_ref().map_or(Duration::from_secs(3 * 86_400), |time| time.0),
             rules: [overall].into_iter().chain(listed).chain(own).collect(),
             benchmark_names: final_names(&raw.rename.benchmarks)?,

@@ -18,8 +18,8 @@ pub(super) struct Config {
     pub(super) build_timeout: Option<Time>,
     #[serde(default)]
     pub(super) benchmark: Vec<Benchmark>,
-    #[serde(default, rename = "worker")]
-    _workers: Vec<IgnoredAny>,
+    #[serde(default)]
+    pub(super) worker: Vec<Worker>,
     pub(super) threshold: Option<Share>,
     #[serde(default)]
     pub(super) machines: Vec<String>,
@@ -39,6 +39,16 @@ pub(super) struct Rule {
     pub(super) metrics: BTreeMap<String, Metric>,
     #[serde(default)]
     pub(super) defaults: BTreeMap<String, Scalar>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Worker {
+    pub(super) name: String,
+    #[serde(rename = "ssh")]
+    _ssh: Option<String>,
+    #[serde(rename = "slurm")]
+    _slurm: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]

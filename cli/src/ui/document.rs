@@ -42,19 +42,14 @@ impl Document {
                 table.render(Format::Markdown)
             )
         };
-        while self.format == Format::Markdown
-            && table.len() > 0
-            && (self.omitted > 0 && self.text.len() > LONGEST_MARKDOWN - 2000
-                || self.text.len() + folded(&table).len() > LONGEST_MARKDOWN)
-        {
+        if self.format != Format::Markdown {
+            return self.text += &format!("{}\n{}", one_line(title), table.render(self.format));
+        }
+        while table.len() > 0 && self.text.len() + folded(&table).len() > LONGEST_MARKDOWN {
             self.omitted += table.truncate(table.len() * 3 / 4);
         }
         if table.len() > 0 {
-            self.text += &if self.format == Format::Markdown {
-                folded(&table)
-            } else {
-                format!("{}\n{}", one_line(title), table.render(self.format))
-            };
+            self.text += &folded(&table);
         }
     }
 

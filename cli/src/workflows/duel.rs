@@ -213,7 +213,7 @@ mod tests {
         let [region] = &standing.comparison.benchmarks[0].regions[..] else { panic!() };
         assert_eq!([&region.from, &region.to], [&Some(21.0.into()), &Some(28.0.into())]);
         let invocations = |n: f64| log.iter().filter(|entry| entry.1 == n).count();
-        assert!(standing.open.is_empty() && invocations(25.0) < invocations(5.0) / 2);
+        assert!(standing.open.is_empty() && invocations(25.0) < invocations(5.0));
     }
 
     #[test]

@@ -85,7 +85,13 @@ impl<'a> Archive<'a> {
         }
         if let Some(config) = &self.config {
             let benchmarks = config.benchmarks.iter().map(|benchmark| benchmark.name.clone());
-            rules.expected.benchmarks = benchmarks.filter(|name| self.project.wants_benchmark(name)).collect();
+            // One machine need not run every benchmark.
+            let is_its = |name: &String| {
+                self.project.globals.machine.is_none()
+                    || history.series().iter().any(|series| series.key.benchmark == *name)
+            };
+            rules.expected.benchmarks =
+                benchmarks.filter(|name| self.project.wants_benchmark(name)).filter(is_its).collect();
             let machines =
                 self.judging.machines.iter().filter(|name| self.project.wants_machine(&Machine::new(name, "")));
             rules.expected.machines = machines.cloned().collect();

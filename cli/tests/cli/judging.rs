@@ -124,8 +124,9 @@ fn the_gate_never_passes_on_a_crash_or_on_no_data() {
     project.commit(&[("cost", "1")]);
     project.ok("run");
     project.ok("check --strict");
-    project.write("benchsweep.toml", format!("machines = ['gpu-box']{COST}"));
-    has(&project.exits(3, "check").out, &["expects the machine gpu-box"]);
+    project
+        .write("benchsweep.toml", format!("machines = ['gpu-box']{COST}[[worker]]\nname = 'studio'\nssh = 'studio'"));
+    has(&project.exits(3, "check").out, &["expects the machine gpu-box", "expects the machine studio"]);
 }
 
 #[test]
