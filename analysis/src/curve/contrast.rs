@@ -67,10 +67,26 @@ impl CurveFit<'_> {
         self.table.columns.len() >= 3 && (is_short(before) || is_short(after))
     }
 
+    /// A size that has only a run or two between this break and the next may just have had a bad night there.
+    fn between_breaks(&self, at: usize, window: Range<usize>) -> Contrast {
+        let mut contrast = self.between(window.start..at, at..window.end);
+        for (shift, column) in contrast.shifts.iter_mut().zip(&self.table.columns) {
+            let is_thin = |rows: &Range<usize>| {
+                rows.start > 0
+                    && rows.end < column.len()
+                    && present(&column[rows.clone()]).nth(LEAST_RUNS - 1).is_none()
+            };
+            if is_thin(&contrast.before) || is_thin(&contrast.after) {
+                shift.error *= 2.5;
+            }
+        }
+        contrast
+    }
+
     /// A step's shifts, less the slope of any drift that it lies in.
     fn across_step(&self, at: usize, window: Range<usize>) -> Contrast {
         let Some(drift) = self.breaks.iter().find(|other| other.is_drift && other.span.contains(&at)) else {
-            return self.between(window.start..at, at..window.end);
+            return self.between_breaks(at, window);
         };
         let window = window.start.max(drift.span.start).min(at - 1)..window.end.min(drift.span.end + 1);
         let mut contrast = self.between(window.start..at, at..window.end);
