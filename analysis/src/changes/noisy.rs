@@ -58,7 +58,7 @@ impl Draft<'_> {
     pub(super) fn stands_doubt(&mut self, needed: f64) -> bool {
         let shortfall = needed - self.margin();
         self.sightings.iter_mut().for_each(|sighting| sighting.is_confirmed &= shortfall <= 0.0);
-        let may_settle = |sighting: &Sighting| sighting.trial.is_some() || (sighting.is_recent && shortfall < 6.0);
+        let may_settle = |sighting: &Sighting| sighting.trial.is_some() || (sighting.is_recent && shortfall < 10.0);
         shortfall <= 0.0 || self.sightings.iter().any(may_settle)
     }
 }

@@ -154,9 +154,10 @@ impl Fit {
         let height = |edge: usize| (self.levels[edge] - self.levels[edge - 1]).abs();
         let edges = [level, level + 1].into_iter().filter(|&edge| edge > 0 && edge < self.levels.len());
         let lowest = edges.min_by(|&a, &b| height(a).total_cmp(&height(b)))?;
-        let is_newest = level + 1 == self.levels.len();
+        // The newest level has had no time to last, nor has the first in a series that has just begun.
+        let is_young = level + 1 == self.levels.len() || (level == 0 && 4 * end >= self.track.values.len());
         let is_burst =
-            end - start < SOLID && !is_newest && height(lowest) < (2.0 * usual_excursion).max(8.0 * self.noise.sigma);
+            end - start < SOLID && !is_young && height(lowest) < (2.0 * usual_excursion).max(8.0 * self.noise.sigma);
         if end - start < LEAST_RUNS || is_burst {
             return Some(lowest);
         }

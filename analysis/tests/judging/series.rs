@@ -74,6 +74,14 @@ fn short_histories_show_what_is_large() {
 }
 
 #[test]
+fn the_few_noisy_runs_that_a_bisect_leaves_still_show_its_change() {
+    let times = [927.0, 871.0, 965.0, 845.0, 1287.0, 1333.0, 1506.0, 1698.0, 1336.0, 1391.0];
+    let history = Lab { nights: times.len(), noise: 0.0, outliers: 0.0, ..single() }.history(|at| times[at.night]);
+    let listed = changes(&history, &Rules::default());
+    assert!(listed.iter().any(|change| change.commit == "4"), "{:?}", outline(&listed));
+}
+
+#[test]
 fn the_threshold_decides_what_matters() {
     let history = Lab { noise: 0.0005, ..single() }.history(|at| by(1.005, at.night >= 50) * by(1.05, at.night >= 100));
     let with = |threshold| {
