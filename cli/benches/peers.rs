@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
+use aligned_vec::{AVec, CACHELINE_ALIGN};
 use benchsweep_model::median;
 
 const BENCHSWEEP: &str = env!("CARGO_BIN_EXE_benchsweep");
@@ -85,10 +86,10 @@ fn printed_seconds(command: &mut Command) -> Option<f64> {
     String::from_utf8(command.output().ok()?.stdout).ok()?.split_whitespace().find_map(|word| word.parse().ok())
 }
 
-/// The second of two calls, as in the kernel.
+/// The second of two calls on aligned arrays, as in the kernel.
 #[allow(unsafe_code)]
 fn gemm_seconds<T: From<f32> + Copy + 'static>() -> f64 {
-    let matrix = || (0..N * N).map(|_| T::from(fastrand::f32())).collect::<Vec<T>>();
+    let matrix = || AVec::<T>::from_iter(CACHELINE_ALIGN, (0..N * N).map(|_| T::from(fastrand::f32())));
     let (a, b, mut c, column) = (matrix(), matrix(), matrix(), N as isize);
     let [_, seconds] = [(); 2].map(|()| {
         let (start, c, one) = (Instant::now(), black_box(c.as_mut_ptr()), gemm::Parallelism::None);
