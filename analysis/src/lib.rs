@@ -22,11 +22,15 @@ pub use gate::{Expectations, obstacles};
 pub use rules::{Ack, Rules};
 pub use verdict::{Region, Verdict};
 
-/// CPU time beside a time is context, and not a second alert.
+/// CPU time and throughput beside a time are the same fact again, and not a second alert.
 fn drop_context(curves: &mut Vec<Curve>) {
-    let timed: HashSet<&str> =
-        curves.iter().filter(|curve| curve.metric.name == Metric::TIME).map(|curve| curve.benchmark).collect();
-    curves.retain(|curve| curve.metric.name != Metric::CPU_TIME || !timed.contains(curve.benchmark));
+    let timed: HashSet<(&str, benchsweep_model::Params)> = curves
+        .iter()
+        .filter(|curve| curve.metric.name == Metric::TIME)
+        .map(|curve| (curve.benchmark, curve.params.clone()))
+        .collect();
+    let is_context = |curve: &Curve| [Metric::CPU_TIME, Metric::THROUGHPUT].contains(&curve.metric.name.as_str());
+    curves.retain(|curve| !is_context(curve) || !timed.contains(&(curve.benchmark, curve.params.clone())));
 }
 
 /// About how many series a search of these curves looks at, the pooled ones included.

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use benchsweep_model::{Environment, Machine, excerpt};
+use benchsweep_model::{Environment, Hardware, Machine, excerpt};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use crate::config::Program;
@@ -17,7 +17,7 @@ const VARIABLES: [&str; 5] = ["RUSTFLAGS", "CFLAGS", "CXXFLAGS", "OMP_NUM_THREAD
 
 /// Each tool, the argument that prints its version, and the words in a command or the files in a
 /// project that show it to be in use. An unused compiler's upgrade must explain nothing.
-const TOOLS: [(&str, &str, &[&str]); 8] = [
+const TOOLS: [(&str, &str, &[&str]); 12] = [
     ("rustc", "--version", &["rustc", "cargo", "Cargo.toml"]),
     ("cc", "--version", &["cc", "gcc", "g++", "c++", "make", "cmake", "ninja", "meson", "Makefile", "CMakeLists.txt"]),
     ("clang", "--version", &["clang", "clang++"]),
@@ -26,6 +26,10 @@ const TOOLS: [(&str, &str, &[&str]); 8] = [
     ("node", "--version", &["node", "npm"]),
     ("java", "--version", &["java", "mvn", "gradle"]),
     ("julia", "--version", &["julia"]),
+    ("llvm-mca", "--version", &["llvm-mca"]),
+    ("llc", "--version", &["llc"]),
+    ("nvcc", "--version", &["nvcc", "ptxas"]),
+    ("hipcc", "--version", &["hipcc"]),
 ];
 
 #[derive(Clone, Debug)]
@@ -62,10 +66,11 @@ impl Host {
 
     /// The CPU's machine. Without a name, it gets one from its hardware, never from its host name.
     pub fn machine(&self, name: Option<&str>) -> Machine {
-        let (model, cores, memory) = (cpu_model(&self.brand), self.cores, rounded_gibibytes(self.memory));
-        let signature = self.signature.as_ref().map(|signature| format!(" ({signature})")).unwrap_or_default();
-        let derived = slug(&format!("{model} {cores}c {memory}gb {OS} {ARCH}"));
-        Machine::new(name.unwrap_or(&derived), &format!("{model}{signature}, {cores} cores, {memory} GiB, {OS} {ARCH}"))
+        let mut hardware = Hardware::default();
+        (hardware.cpu, hardware.signature) = (self.brand.clone(), self.signature.clone());
+        (hardware.cores, hardware.memory) = (Some(self.cores as u64), Some(self.memory));
+        (hardware.os, hardware.arch) = (OS.to_owned(), ARCH.to_owned());
+        hardware.machine(name)
     }
 
     /// The machine that a benchmark's results belong to, with the facts that its device adds.
@@ -78,8 +83,7 @@ impl Host {
         let own = benchmark.env.iter().find(|(name, _)| name == VISIBLE).zip(benchmark.points.first());
         let visible = own.map(|((_, value), point)| value.fill(point.values(""))).or(std::env::var(VISIBLE).ok());
         let gpu = gpu::in_use(visible.as_deref())?;
-        let name = name.map_or_else(|| slug(&gpu.model), |name| format!("{name}-{}", slug(&gpu.model)));
-        Some((Machine::new(&name, &gpu.model), vec![("driver".to_owned(), gpu.driver)]))
+        Some((Machine::gpu(&gpu.model, name), vec![("driver".to_owned(), gpu.driver)]))
     }
 
     /// The environment now, for a project in `folder`, whose files may pin a toolchain.
@@ -142,35 +146,16 @@ fn tool_versions(config: &Config, folder: &Path) -> Vec<(&'static str, Option<St
             .stdin(Stdio::null())
             .output()
             .ok()?;
-        Some(excerpt(String::from_utf8_lossy(&output.stdout).lines().next()?, 200))
+        let text = String::from_utf8_lossy(&output.stdout);
+        // Some tools put a banner first.
+        let has_version = |line: &&str| line.as_bytes().windows(2).any(|pair| matches!(pair, [b'0'..=b'9', b'.']));
+        Some(excerpt(text.lines().find(has_version).or(text.lines().next())?.trim(), 200))
     };
     TOOLS
         .iter()
         .filter(|(.., signs)| signs.iter().any(in_use))
         .map(|&(tool, argument, _)| (tool, version(tool, argument)))
         .collect()
-}
-
-/// The brand without its marks, clock and core count.
-fn cpu_model(brand: &str) -> String {
-    let brand = brand.split('@').next().unwrap_or(brand).replace("(R)", "").replace("(TM)", "").replace(',', " ");
-    let is_filler =
-        |word: &str| ["CPU", "Processor"].contains(&word) || word.ends_with("-Core") || word.ends_with("Hz");
-    let words: Vec<&str> = brand.split_whitespace().filter(|word| !is_filler(word)).collect();
-    if words.is_empty() { "CPU".to_owned() } else { words.join(" ") }
-}
-
-/// Rounds up to a size that memory is sold in, as the kernel keeps a share that varies between boots.
-fn rounded_gibibytes(bytes: u64) -> u64 {
-    let gibibytes = bytes as f64 / (1u64 << 30) as f64 * 0.999;
-    let step = (2f64.powf(gibibytes.log2().floor()) / 8.0).max(1.0);
-    ((gibibytes / step).ceil() * step) as u64
-}
-
-fn slug(text: &str) -> String {
-    let words: Vec<&str> =
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
-    words.join("-").to_lowercase()
 }
 
 #[cfg(test)]
@@ -197,12 +182,6 @@ mod tests {
         assert_ne!(amd.machine(Some("ubuntu-latest")), intel.machine(Some("ubuntu-latest")));
         let same_brand = |signature: &str| Host { signature: Some(signature.into()), ..intel.clone() }.machine(None);
         assert_ne!(same_brand("6.85"), same_brand("6.106"));
-    }
-
-    #[test]
-    fn memory_is_rounded_to_what_was_bought() {
-        let rounded = [7_800, 18 << 10, 36 << 10, 64_200, 515_000].map(|mebibytes| rounded_gibibytes(mebibytes << 20));
-        assert_eq!(rounded, [8, 18, 36, 64, 512]);
     }
 
     #[test]

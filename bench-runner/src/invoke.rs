@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use benchsweep_formats::read_results;
 use benchsweep_model::{Metric, Status, quantity};
 
 use crate::config::{Format, Program};
 use crate::instructions::{self, Counts, Method};
-use crate::output::{Lines, Parsed, Tail};
+use crate::output::{Lines, Parsed, Tail, Transcript};
 use crate::platform::{Counter, End, Exit, Stream, Supervisor};
 use crate::{Benchmark, Config, Device, Interrupt, Invocation, Measurer, Point};
 
@@ -117,27 +118,54 @@ impl Workspace {
         if benchmark.device == Device::Gpu {
             command.env(crate::gpu::ORDER, crate::gpu::BY_BUS);
         }
+        if benchmark.format.is_criterion() {
+            command.env("CRITERION_HOME", &*out);
+        }
+        command.envs(point.variables());
         command.envs(benchmark.env.iter().map(|(name, value)| (name, value.fill(&values))));
-        if benchmark.format == Format::Lines && benchmark.results.is_none() {
+        if benchmark.format != Format::Wall && benchmark.results.is_none() {
             command.stdout(Stdio::piped());
         }
 
-        let (mut lines, mut tail) = (Lines::default(), Tail::default());
-        let exit = self.supervisor.run(&mut command, timeout, &mut |stream, bytes| match stream {
-            Stream::Out => lines.push(bytes),
-            Stream::Err => tail.push(bytes),
+        let (mut lines, mut tail, mut transcript) = (Lines::default(), Tail::default(), Transcript::default());
+        let exit = self.supervisor.run(&mut command, timeout, &mut |stream, bytes| {
+            match stream {
+                Stream::Out if !benchmark.is_tool() => lines.push(bytes),
+                Stream::Out => {}
+                Stream::Err => tail.push(bytes),
+            }
+            if benchmark.is_tool() {
+                transcript.push(stream, bytes);
+            }
         });
         if self.supervisor.is_interrupted() {
             return Ok(Invocation::Cancelled);
         }
-        if let Some((status, cause)) = failure(&exit, &command, timeout) {
+        let failure = failure(&exit, &command, timeout);
+        if let Format::Tool(format) = benchmark.format {
+            let path = benchmark.results.as_ref().map(|path| path.fill(&values));
+            let path = path.or(benchmark.format.is_criterion().then(|| out.to_string()));
+            let results = match path {
+                Some(path) => read_results(format, &benchmark.name, None, Path::new(&path)),
+                None => transcript.read(format, &benchmark.name),
+            };
+            let unreadable =
+                results.as_ref().err().map(|cause| (Status::Failed, format!("gave no `{format}` results: {cause}")));
+            // What a tool has finished before it fails is kept.
+            let failure = failure.or(unreadable).map(|(status, cause)| (status, tail.explain(&cause)));
+            return Ok(Invocation::Reported(
+                exit.map_or(Duration::ZERO, |exit| exit.wall),
+                results.unwrap_or_default(),
+                failure,
+            ));
+        } else if let Some((status, cause)) = failure {
             return Ok(Invocation::Absent(status, tail.explain(&cause)));
         }
         let exit = exit?;
         let samples = match (benchmark.format, &benchmark.results) {
             (Format::Wall, _) => Ok(wall_samples(&exit)),
-            (Format::Lines, None) => lines.finish(),
-            (Format::Lines, Some(path)) => read_results(Path::new(&path.fill(&values))),
+            (_, None) => lines.finish(),
+            (_, Some(path)) => read_lines(Path::new(&path.fill(&values))),
         };
         Ok(match samples {
             Ok(samples) => Invocation::Done(exit.wall, samples),
@@ -192,7 +220,7 @@ fn wall_samples(exit: &Exit) -> Vec<(Metric, Vec<f64>)> {
         .collect()
 }
 
-fn read_results(path: &Path) -> Parsed {
+fn read_lines(path: &Path) -> Parsed {
     let unreadable = |error| (Status::Failed, format!("its results file could not be read: {error}"));
     let (mut file, mut lines, mut buffer) = (File::open(path).map_err(unreadable)?, Lines::default(), [0; 8192]);
     loop {

@@ -1,11 +1,16 @@
 //! What is kept of a child's output, however much it prints.
 
-use benchsweep_formats::{Line, decode, read_line};
-use benchsweep_model::{Metric, Status, one_line};
+use std::path::Path;
+
+use benchsweep_formats::{Line, decode, read_line, read_results};
+use benchsweep_model::{Measurement, Metric, Status, one_line};
+
+use crate::platform::Stream;
 
 const TAIL_BYTES: usize = 2000;
 const TAIL_LINES: usize = 20;
 const LONGEST_LINE: usize = 4096;
+const LONGEST_TRANSCRIPT: usize = 256 << 20;
 const MOST_SAMPLES: usize = 1_000_000;
 const MOST_METRICS: usize = 1000;
 
@@ -29,6 +34,29 @@ impl Tail {
         let lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty()).collect();
         let last = lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|line| one_line(line));
         last.fold(cause.to_owned(), |reason, line| reason + "\n" + &line)
+    }
+}
+
+/// All that a tool prints, up to a limit.
+#[derive(Default)]
+pub(crate) struct Transcript {
+    out: Vec<u8>,
+    err: Vec<u8>,
+}
+
+impl Transcript {
+    pub(crate) fn push(&mut self, stream: Stream, bytes: &[u8]) {
+        let kept = if matches!(stream, Stream::Out) { &mut self.out } else { &mut self.err };
+        kept.extend(&bytes[..bytes.len().min(LONGEST_TRANSCRIPT - kept.len())]);
+    }
+
+    /// The results in standard output, or else in standard error, where ptxas puts them.
+    pub(crate) fn read(&self, format: &str, name: &str) -> Result<Vec<Measurement>, String> {
+        let read = |bytes: &[u8]| match bytes.len() {
+            LONGEST_TRANSCRIPT => Err("it printed more than the limit of 256 MiB".to_owned()),
+            _ => read_results(format, name, Some(bytes), Path::new("")),
+        };
+        read(&self.out).or_else(|cause| read(&self.err).map_err(|_| cause))
     }
 }
 

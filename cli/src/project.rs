@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use benchsweep_model::{Commit, Lineage, Machine, Series, digest};
 use benchsweep_repo::Repo;
-use benchsweep_runner::{Config, Host};
+use benchsweep_runner::{Benchmark, Config, Host};
 use benchsweep_store::Store;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use miette::{Result, miette};
@@ -145,6 +145,16 @@ impl Project {
 
     pub(crate) fn wants_benchmark(&self, name: &str) -> bool {
         self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(name))
+    }
+
+    /// `--bench` may name a tool in the config, or the benchmarks that it reports.
+    pub(crate) fn wants_result(&self, source: &Benchmark, name: &str) -> bool {
+        self.wants_benchmark(&source.name) || self.wants_benchmark(name)
+    }
+
+    /// Whether some `--bench` matches none of these names.
+    pub(crate) fn wants_more_than(&self, names: &[String]) -> bool {
+        self.patterns.iter().any(|pattern| !names.iter().any(|name| pattern.matches(name)))
     }
 
     pub(crate) fn wants_machine(&self, machine: &Machine) -> bool {

@@ -73,34 +73,64 @@ pub(crate) fn flag(cell: &str) -> Result<bool, Problem> {
     }
 }
 
+/// The order that a date such as `31/01/2026` gives away.
+pub(crate) fn is_day_first(cell: &str) -> Option<bool> {
+    let [day_first, month_first] = [true, false].map(|order| date(cell, Some(order)).is_ok());
+    (day_first != month_first).then_some(day_first)
+}
+
 /// A date, in UTC unless it says otherwise. Day and month are never guessed.
-pub(crate) fn date(cell: &str) -> Result<Timestamp, Problem> {
-    let text = cell.trim_end_matches(" UTC");
+pub(crate) fn date(cell: &str, day_first: Option<bool>) -> Result<Timestamp, Problem> {
+    let text = cell.trim_end_matches(" UTC").trim_end_matches(" GMT");
     let in_utc = |civil: DateTime| Offset::UTC.to_timestamp(civil).ok();
     let epoch = |digits: &str| match (digits.len(), digits.parse().ok()?) {
         (9 | 10, seconds) => Timestamp::from_second(seconds).ok(),
+        (8, _) => in_utc(Date::strptime("%Y%m%d", digits).ok()?.into()),
         (12 | 13, milliseconds) => Timestamp::from_millisecond(milliseconds).ok(),
         _ => None,
     };
+    // A spreadsheet counts days from the end of 1899.
+    let serial = |days: f64| Timestamp::from_second(((days - 25_569.0) * 86_400.0).round() as i64).ok();
     let spelled = |day: &str| {
         let times = [" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p"].iter();
         let mut timed = times.filter_map(|time| DateTime::strptime(format!("{day}{time}"), text).ok());
         timed.next().or_else(|| Date::strptime(day, text).ok().map(DateTime::from)).filter(|date| date.year() >= 1000)
     };
-    let unambiguous =
-        ["%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"];
+    let unambiguous = [
+        "%Y/%m/%d",
+        "%Y.%m.%d",
+        "%d.%m.%Y",
+        "%d %b %Y",
+        "%d %B %Y",
+        "%d-%b-%Y",
+        "%d-%b-%y",
+        "%d.%m.%y",
+        "%b %d, %Y",
+        "%B %d, %Y",
+    ];
     let found = (text.parse().ok())
         .or_else(|| ["%F %T %z", "%a %b %e %T %Y %z"].iter().find_map(|git| Timestamp::strptime(git, text).ok()))
         .or_else(|| jiff::fmt::rfc2822::parse(text).ok().map(|zoned| zoned.timestamp()))
-        .or_else(|| epoch(text))
+        .or_else(|| epoch(text.split_once('.').filter(|(whole, _)| whole.len() > 8).map_or(text, |(whole, _)| whole)))
+        .or_else(|| {
+            text.replace(',', ".").parse().ok().filter(|days| (30_000.0..80_000.0).contains(days)).and_then(serial)
+        })
         .or_else(|| in_utc(text.parse().ok().or_else(|| unambiguous.into_iter().find_map(spelled))?));
-    let problem = |cause: &str| {
-        Problem::new(format!("`{}` {cause}", excerpt(cell, 40)), "write dates as 2026-01-31 or 2026-01-31T12:00:00Z")
+    let problem = |cause: &str, hint: &str| Problem::new(format!("`{}` {cause}", excerpt(cell, 40)), hint);
+    let ordered = |first: &str, second: &str, is_allowed: bool| {
+        let spellings = ["/%Y", "-%Y", "/%y"].map(|year| format!("{first}{}{second}{year}", &year[..1]));
+        spellings.iter().find_map(|spelling| spelled(spelling)).filter(|_| is_allowed)
     };
-    match (found, spelled("%d/%m/%Y"), spelled("%m/%d/%Y")) {
+    match (found, ordered("%d", "%m", day_first != Some(false)), ordered("%m", "%d", day_first != Some(true))) {
         (Some(date), ..) => Ok(date),
-        (None, Some(a), Some(b)) if a != b => Err(problem("may have the day or the month first")),
-        (None, a, b) => a.or(b).and_then(in_utc).ok_or_else(|| problem("is not a date")),
+        (None, Some(a), Some(b)) if a != b => Err(problem(
+            "may have the day or the month first",
+            "say which, with --dates day-first or --dates month-first",
+        )),
+        (None, a, b) => a
+            .or(b)
+            .and_then(in_utc)
+            .ok_or_else(|| problem("is not a date", "write dates as 2026-01-31 or 2026-01-31T12:00:00Z")),
     }
 }
 
@@ -136,9 +166,12 @@ mod tests {
             "31.01.2026 12:00",
             "1/31/2026 12:00 PM",
             "1769860800",
+            "46053.5",
+            "31-01-2026 12:00",
         ] {
-            assert_eq!(date(text).unwrap().to_string(), "2026-01-31T12:00:00Z", "{text}");
+            assert_eq!(date(text, None).unwrap().to_string(), "2026-01-31T12:00:00Z", "{text}");
         }
-        assert!(date("01/02/2026").is_err());
+        assert!(date("01/02/2026", None).is_err());
+        assert_eq!(date("01/02/26", Some(true)).unwrap().to_string(), "2026-02-01T00:00:00Z");
     }
 }

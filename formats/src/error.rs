@@ -7,12 +7,14 @@ use miette::Diagnostic;
 #[derive(Debug, thiserror::Error)]
 pub struct Error {
     path: PathBuf,
-    problem: Problem,
+    problem: Box<Problem>,
 }
 
 /// What is wrong, where, and what to do. The reader that finds it need not know the file's name.
 #[derive(Debug)]
 pub(crate) struct Problem {
+    /// The file at fault, where a folder is being read.
+    file: Option<PathBuf>,
     line: Option<u32>,
     cause: String,
     hint: String,
@@ -20,16 +22,31 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub(crate) fn new(cause: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { line: None, cause: cause.into(), hint: hint.into() }
+        Self { file: None, line: None, cause: cause.into(), hint: hint.into() }
     }
 
     pub(crate) fn at(self, line: u32) -> Self {
         Self { line: Some(line), ..self }
     }
 
-    pub(crate) fn of(self, path: &Path) -> Error {
+    /// A result that begins at this line, and lacks its end.
+    pub(crate) fn cut_short(what: &str, line: u32) -> Self {
+        Self::new(format!("{what} is cut short"), "check that the file is whole, or remove this result from it")
+            .at(line)
+    }
+
+    pub(crate) fn within(self, file: &Path) -> Self {
+        Self { file: Some(file.to_owned()), ..self }
+    }
+
+    /// The cause with its line, for output that is not kept in a file.
+    pub(crate) fn cause(self) -> String {
+        self.line.map_or(self.cause.clone(), |line| format!("line {line}: {}", self.cause))
+    }
+
+    pub(crate) fn of(mut self, path: &Path) -> Error {
         let path = if path == "-" { Path::new("standard input") } else { path };
-        Error { path: path.to_owned(), problem: self }
+        Error { path: self.file.take().unwrap_or(path.to_owned()), problem: Box::new(self) }
     }
 }
 

@@ -1,20 +1,20 @@
 //! `lists`: a bracketed list of sizes over one of values, as pasted from a notebook. A line after
 //! them names the machine.
 
-use benchsweep_model::{Outcome, Params, Status, excerpt};
+use benchsweep_model::{Outcome, Params, excerpt};
 
-use crate::sheet::{Origin, Sheet, Subject};
-use crate::{Format, Problem, Source, cell};
+use crate::format::{Certainty, Format, Reader};
+use crate::sheet::{Origin, Sheet, Subject, no_value};
+use crate::{Problem, Source, cell};
 
-pub(crate) const FORMAT: Format = Format { name: "lists", recognises, read };
+pub(crate) const FORMAT: Format = Format { names: &["lists"], reader: Reader::Stream(recognises, read) };
 
 const SHAPE: &str = "write one list of sizes and one of values, as in [2, 4, 8] and [0.1, 0.3, 0.9]";
 
-fn recognises(head: &str) -> bool {
-    let first = head
-        .split_once('[')
-        .and_then(|(_, list)| list.split([',', ' ', ']', '\n', '\r']).find(|item| !item.is_empty()));
-    first.is_some_and(|size| size.parse::<f64>().is_ok()) && !head.trim_start().starts_with('{')
+fn recognises(source: &Source, _: &Sheet) -> Option<Certainty> {
+    // A progress mark, as in `[3/20] Building`, is no list.
+    let list = crate::log::pattern!(r"\A[^\[{]*\[\s*[-+.0-9][-+.0-9eE]*\s*(?:[,\s]|\]\s*\[|\z)");
+    list.is_match(&source.head()).then_some(Certainty::Likely)
 }
 
 fn read(source: Source, sheet: &mut Sheet) -> Result<(), Problem> {
@@ -36,7 +36,7 @@ fn read(source: Source, sheet: &mut Sheet) -> Result<(), Problem> {
         let params = Params::from_iter([("n", size.into())]);
         let (key, unit) = sheet.key(Subject { params, ..Subject::default() }).map_err(|problem| problem.at(line))?;
         let outcome = match cell::is_blank(value) {
-            true => Outcome::Absent(Status::Skipped, "the file has no value".into()),
+            true => no_value(),
             false => Outcome::Value(unit.to_base(number(value).map_err(|problem| problem.at(line))?)),
         };
         sheet.push(run, key, outcome, line)?;

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
@@ -14,13 +14,22 @@ use crate::Problem;
 /// How much of a file is looked at to tell its format and dialect.
 const HEAD: u64 = 256 << 10;
 const LARGEST_FILE: u64 = 8 << 30;
+const LARGEST_IN_MEMORY: u64 = 512 << 20;
 const LONGEST_LINE: usize = 16 << 20;
 
-/// Text from bytes: as a byte-order mark says, else UTF-8, else what Windows calls ANSI.
+/// Text from bytes: as a byte-order mark says, else UTF-16 or UTF-8, else what Windows calls ANSI.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    match std::str::from_utf8(bytes) {
-        Ok(text) if Encoding::for_bom(bytes).is_none() => text.into(),
-        _ => WINDOWS_1252.decode(bytes).0,
+    match (unmarked_utf16(bytes), std::str::from_utf8(bytes)) {
+        (None, Ok(text)) if Encoding::for_bom(bytes).is_none() => text.into(),
+        (encoding, _) => encoding.unwrap_or(WINDOWS_1252).decode(bytes).0,
+    }
+}
+
+fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    match bytes {
+        [1..=127, 0, 1..=255, 0, ..] => Some(UTF_16LE),
+        [0, 1..=127, 0, 1..=255, ..] => Some(UTF_16BE),
+        _ => None,
     }
 }
 
@@ -39,32 +48,46 @@ impl Source {
         let mut bytes = BufReader::new(bytes);
         let is_gzip = bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]);
         let unpacked: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked);
-        let mut rest = Limited { inner: text, total: 0, line: 0 };
-        let mut head = Vec::new();
+        let mut unpacked = BufReader::new(unpacked);
+        let encoding = unmarked_utf16(unpacked.fill_buf()?);
+        let text =
+            DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(unpacked);
+        let (mut rest, mut head) = (Box::new(text), Vec::new());
         rest.by_ref().take(HEAD).read_to_end(&mut head)?;
-        Ok(Self { head, rest: Box::new(rest) })
+        Ok(Self { head, rest })
+    }
+
+    pub(crate) fn starts_with(&self, magic: &[u8]) -> bool {
+        self.head.starts_with(magic)
+    }
+
+    /// Whether it goes on past its head.
+    pub(crate) fn is_huge(&self) -> bool {
+        self.head.len() as u64 == HEAD
     }
 
     /// The beginning, in whole lines where it can be.
     pub(crate) fn head(&self) -> Cow<'_, str> {
-        let is_cut = self.head.len() as u64 == HEAD;
-        let end = self.head.iter().rposition(is_line_end).filter(|_| is_cut);
+        let end = self.head.iter().rposition(is_line_end).filter(|_| self.is_huge());
         decode(&self.head[..end.unwrap_or(self.head.len())])
     }
 
+    /// For what is read a line at a time.
     pub(crate) fn stream(self) -> impl Read {
-        Cursor::new(self.head).chain(self.rest)
+        Limited { inner: Cursor::new(self.head).chain(self.rest), total: 0, line: 0 }
     }
 
     /// All of it, for formats that cannot be read a line at a time.
-    pub(crate) fn text(self) -> Result<String, Problem> {
-        let mut bytes = Vec::new();
-        self.stream().take(LONGEST_LINE as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > LONGEST_LINE {
-            return Err(Problem::new("the file is over 16 MiB, the limit for its format", "save it as a table"));
+    pub(crate) fn bytes(mut self) -> Result<Vec<u8>, Problem> {
+        self.rest.take(LARGEST_IN_MEMORY).read_to_end(&mut self.head)?;
+        if self.head.len() as u64 > LARGEST_IN_MEMORY {
+            return Err(Problem::new("it holds more than 512 MiB, the limit for all but a text table", "split it"));
         }
-        Ok(decode(&bytes).into_owned())
+        Ok(self.head)
+    }
+
+    pub(crate) fn text(self) -> Result<String, Problem> {
+        Ok(String::from_utf8(self.bytes()?).unwrap_or_else(|error| decode(error.as_bytes()).into_owned()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod commit;
 mod digest;
+mod hardware;
 mod history;
 mod lineage;
 mod machine;
@@ -16,6 +17,7 @@ mod unit;
 
 pub use commit::{Commit, short_id};
 pub use digest::digest;
+pub use hardware::Hardware;
 pub use history::{Curve, History};
 pub use lineage::Lineage;
 pub use machine::Machine;

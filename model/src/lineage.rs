@@ -25,10 +25,11 @@ impl Lineage {
         self.index.get(id).map(|&index| &self.commits[index])
     }
 
-    /// The commit with this id or tag, else the only one whose hash begins so.
+    /// The commit with this id or tag, or at the tip of this branch, else the only one whose hash begins so.
     pub fn find(&self, name: &str) -> Option<&Commit> {
         let tagged = || self.commits.iter().rfind(|commit| commit.tags.iter().any(|tag| tag == name));
-        self.get(name).or_else(tagged).or_else(|| {
+        let tip = || self.get(self.tips.last().filter(|_| self.branch.as_deref() == Some(name))?);
+        self.get(name).or_else(tagged).or_else(tip).or_else(|| {
             let is_hash = |id: &str| name.len() >= 4 && short_id(id) != id;
             let mut matches = self.commits.iter().filter(|commit| commit.id.starts_with(name) && is_hash(&commit.id));
             matches.next().filter(|_| matches.next().is_none())
@@ -38,7 +39,12 @@ impl Lineage {
     /// Adds a commit, or mends what is known of it. A label never replaces a real commit.
     pub fn insert(&mut self, commit: Commit) {
         match self.index.get(&commit.id).map(|&index| &mut self.commits[index]) {
-            Some(known) if commit.is_label() => known.date = known.date.or(commit.date),
+            Some(known) if commit.is_label() => {
+                known.date = known.date.or(commit.date);
+                if known.subject.is_empty() {
+                    known.subject = commit.subject;
+                }
+            }
             Some(known) if commit.tags.is_empty() => {
                 *known = Commit { tags: std::mem::take(&mut known.tags), ..commit }
             }

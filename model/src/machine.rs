@@ -20,28 +20,47 @@ impl Machine {
         self.name == name || self.label == name
     }
 
-    /// Labels the machines so that different hardware under one name has different histories.
-    /// Unknown hardware, as from an import, joins the name's history as long as there is only one.
+    /// Labels the machines so that different hardware under one name has different histories. Hardware
+    /// that is known in part or not at all, as from an import, joins the one history that it fits.
     pub fn tell_apart<'a>(machines: impl IntoIterator<Item = &'a mut Machine>) {
         let machines: Vec<&mut Machine> = machines.into_iter().collect();
         let mut kinds: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for machine in machines.iter().filter(|machine| !machine.hardware.is_empty()) {
-            kinds.entry(machine.name.clone()).or_default().insert(machine.hardware.clone());
+        for machine in &machines {
+            if !kinds.get(&machine.name).is_some_and(|known| known.contains(&machine.hardware)) {
+                kinds.entry(machine.name.clone()).or_default().insert(machine.hardware.clone());
+            }
+        }
+        for kinds in kinds.values_mut() {
+            let all = kinds.clone();
+            kinds.retain(|kind| !all.iter().any(|fuller| fits(kind, fuller) && !fits(fuller, kind)));
         }
         fn model(hardware: &str) -> &str {
             hardware.split(',').next().unwrap_or(hardware)
         }
         for machine in machines {
             let Machine { name, hardware, label } = machine;
-            *label = match kinds.get(name) {
-                Some(kinds) if kinds.len() > 1 && !hardware.is_empty() => {
-                    let model_tells = kinds.iter().filter(|kind| model(kind) == model(hardware)).count() == 1;
-                    format!("{name} [{}]", if model_tells { model(hardware) } else { hardware })
+            let kinds = &kinds[name];
+            let fitting: Vec<&String> = kinds.iter().filter(|kind| kinds.len() > 1 && fits(hardware, kind)).collect();
+            *label = match fitting[..] {
+                [] => name.clone(),
+                [kind] if kinds.iter().filter(|other| model(other) == model(kind)).count() == 1 => {
+                    format!("{name} [{}]", model(kind))
                 }
-                _ => name.clone(),
+                [kind] => format!("{name} [{kind}]"),
+                _ if hardware.is_empty() => name.clone(),
+                _ => format!("{name} [{hardware}]"),
             };
         }
     }
+}
+
+/// Whether all that one description says is in the other, which may add a CPU's signature.
+fn fits(partial: &str, full: &str) -> bool {
+    let is_said = |part: &str| {
+        full.split(", ")
+            .any(|said| said.strip_prefix(part).is_some_and(|more| more.is_empty() || more.starts_with(" (")))
+    };
+    partial.is_empty() || partial.split(", ").all(is_said)
 }
 
 #[cfg(test)]
@@ -65,5 +84,7 @@ mod tests {
     #[test]
     fn imported_results_join_the_only_hardware_of_their_name() {
         assert_eq!(labels([("lab", ""), ("lab", "M3, 8 cores")]), ["lab", "lab"]);
+        let found = labels([("ci", "EPYC, linux"), ("ci", "EPYC (25.1), 4 cores, linux"), ("ci", "Xeon, linux")]);
+        assert_eq!(found, ["ci [EPYC (25.1)]", "ci [EPYC (25.1)]", "ci [Xeon]"]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Commit, Metric, Params, Run, median};
+use crate::{Commit, Machine, Metric, Params, Run, median};
 
 /// What one measurement is of, apart from the run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,6 +72,15 @@ impl Outcome {
         }
     }
 
+    /// The samples, or else the value alone.
+    pub fn values(&self) -> &[f64] {
+        match self {
+            Self::Value(value) => std::slice::from_ref(value),
+            Self::Samples(samples) => samples,
+            Self::Absent(..) => &[],
+        }
+    }
+
     pub fn status(&self) -> Status {
         match self {
             Self::Absent(status, _) => *status,
@@ -96,11 +105,13 @@ pub struct Measurement {
     pub work: Work,
     /// More samples are to come.
     pub unfinished: bool,
+    /// The GPU or the compiler's target that it belongs to, if the tool that measured it names one.
+    pub device: Option<Machine>,
 }
 
 impl Measurement {
     pub fn new(key: SeriesKey, outcome: Outcome) -> Self {
-        Self { key, outcome, work: Work::new(), unfinished: false }
+        Self { key, outcome, work: Work::new(), unfinished: false, device: None }
     }
 }
 
@@ -110,5 +121,7 @@ impl Measurement {
 pub struct Batch {
     pub commits: Vec<Commit>,
     pub keys: Vec<SeriesKey>,
+    /// By the index of a key, where it is known.
+    pub work: BTreeMap<u32, Work>,
     pub runs: Vec<(Run, Vec<(u32, Outcome)>)>,
 }

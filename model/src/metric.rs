@@ -53,6 +53,7 @@ impl Metric {
     /// Every format's main timing.
     pub const TIME: &str = "time";
     pub const CPU_TIME: &str = "cpu_time";
+    pub const THROUGHPUT: &str = "throughput";
     pub const PEAK_MEMORY: &str = "peak_memory";
 
     /// A noisy metric, with the direction that its unit implies.

@@ -119,6 +119,15 @@ impl Params {
         self.0.insert(name.to_owned(), value)
     }
 
+    pub fn remove(&mut self, name: &str) -> Option<Value> {
+        self.0.remove(name)
+    }
+
+    /// Whether each of `others` is here too, with the same value.
+    pub fn includes(&self, others: &Params) -> bool {
+        others.iter().all(|(name, value)| self.get(name) == Some(value))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))
     }

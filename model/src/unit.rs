@@ -20,6 +20,7 @@ impl Unit {
         let each = ["/op", "/iter"].iter().find_map(|end| written.strip_suffix(end)).unwrap_or(written);
         time(each)
             .or_else(|| prefixed(each, |name| is_bytes(name).then_some("B")))
+            .or_else(|| spelled_bytes(each))
             .or_else(|| prefixed(written, rate))
             .or_else(|| rate_per_time(written))
             .unwrap_or_else(|| Self::new(written, 1.0, 0))
@@ -45,7 +46,8 @@ impl Unit {
 
 fn time(name: &str) -> Option<Unit> {
     // `Ms` is no millisecond, and `S` no second.
-    let name = if name.len() > 2 { name.to_lowercase() } else { name.to_owned() };
+    let name = name.strip_suffix('.').unwrap_or(name);
+    let name = if name.len() > 2 || ["MS", "US", "NS"].contains(&name) { name.to_lowercase() } else { name.to_owned() };
     let (factor, power_of_ten) = match name.as_str() {
         "ps" | "picosecond" | "picoseconds" => (1.0, -12),
         "ns" | "nsec" | "nanosecond" | "nanoseconds" => (1.0, -9),
@@ -63,6 +65,14 @@ fn is_bytes(name: &str) -> bool {
     name == "B" || name.eq_ignore_ascii_case("byte") || name.eq_ignore_ascii_case("bytes")
 }
 
+/// `Megabytes` and the like.
+fn spelled_bytes(name: &str) -> Option<Unit> {
+    let name = name.to_lowercase();
+    let prefix = name.trim_end_matches('s').strip_suffix("byte")?;
+    let thousands = ["kilo", "mega", "giga", "tera"].iter().position(|known| *known == prefix)?;
+    Some(Unit::new("B", 1.0, 3 * (thousands as i32 + 1)))
+}
+
 fn rate(name: &str) -> Option<&'static str> {
     if name == "Hz" {
         return Some("Hz");
@@ -77,6 +87,7 @@ fn rate(name: &str) -> Option<&'static str> {
         "op" | "ops" => Some("ops/s"),
         "elem" | "elements" => Some("elements/s"),
         "item" | "items" => Some("items/s"),
+        "char" | "chars" => Some("chars/s"),
         _ => None,
     }
 }
@@ -133,10 +144,12 @@ mod tests {
         let cases = [
             (1.1, "µs", 1.1e-6, "s"),
             (1100.0, "ns/op", 1.1e-6, "s"),
+            (3.0, "MS.", 3e-3, "s"),
             (2.0, "min", 120.0, "s"),
             (1.5, "KiB", 1536.0, "B"),
             (3.0, "MB", 3e6, "B"),
             (4.0, "bytes", 4.0, "B"),
+            (4.0, "Megabytes", 4e6, "B"),
             (774.5, "GFLOP/s", 774.5e9, "FLOP/s"),
             (2.0, "GiB/s", 2.0 * 1024f64.powi(3), "B/s"),
             (7.0, "ops/ms", 7000.0, "ops/s"),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use benchsweep_model::{Direction, Machine, Metric, Run, RunKind, RunStatus, Series, SeriesKey};
+use benchsweep_model::{Direction, Machine, Metric, Run, RunKind, RunStatus, Series, SeriesKey, Work};
 use rusqlite::{Connection, OptionalExtension, Params, Result, Row, params};
 
 use crate::columns::{date, json, optional, parsed, to_date, to_json};
@@ -48,6 +48,11 @@ pub(crate) fn series_id(connection: &Connection, key: &SeriesKey, machine: i64, 
     )
 }
 
+pub(crate) fn set_work(connection: &Connection, series: i64, work: &Work) -> Result<()> {
+    let mut update = connection.prepare_cached("UPDATE series SET work = ?1 WHERE id = ?2 AND work != ?1")?;
+    update.execute(params![to_json(work)?, series]).map(drop)
+}
+
 pub(crate) fn add_run(connection: &Connection, run: &Run) -> Result<i64> {
     let revision = run.commit.as_ref().map(|commit| {
         let add = "INSERT INTO revision (name, subject, tags) VALUES (?, '', '[]')";
@@ -90,7 +95,8 @@ impl Machines {
         self.0.get(&id).cloned().ok_or(rusqlite::Error::QueryReturnedNoRows)
     }
 
-    /// The runs that meet an SQL condition, with their ids, in the order stored.
+    /// The runs that meet an SQL condition, with their ids, in the order stored. Those with a date of
+    /// their own and of their commit go by when they were measured, as merges may bring them in any order.
     pub(crate) fn runs(
         &self,
         connection: &Connection,
@@ -99,7 +105,7 @@ impl Machines {
     ) -> Result<Vec<(i64, Run)>> {
         let mut select = connection.prepare_cached(&format!(
             "SELECT run.id, uid, revision.name, machine, kind, dirty, measured_at, status, facts, context, definitions,
-                    note, excluded, measurements IS NULL
+                    note, excluded, measurements IS NULL, revision.date IS NOT NULL AND measured_at IS NOT NULL
              FROM run LEFT JOIN revision ON revision.id = run.revision WHERE {condition} ORDER BY run.id"
         ))?;
         let run = |row: &Row| {
@@ -115,9 +121,15 @@ impl Machines {
             run.note = row.get(11)?;
             run.excluded = row.get(12)?;
             run.interrupted = row.get(13)?;
-            Ok((row.get(0)?, run))
+            Ok(((row.get(0)?, run), row.get::<_, bool>(14)?))
         };
-        select.query_map(values, run)?.collect()
+        let (mut runs, is_dated): (Vec<(i64, Run)>, Vec<bool>) =
+            select.query_map(values, run)?.collect::<Result<_>>()?;
+        let mut flags = is_dated.iter();
+        let mut dated: Vec<(i64, Run)> = runs.extract_if(.., |_| flags.next() == Some(&true)).collect();
+        dated.sort_by(|(_, a), (_, b)| (a.measured_at, &a.id).cmp(&(b.measured_at, &b.id)));
+        let (mut dated, mut others) = (dated.into_iter(), runs.into_iter());
+        Ok(is_dated.into_iter().filter_map(|is_dated| if is_dated { dated.next() } else { others.next() }).collect())
     }
 
     /// Every series with its id, still without readings.

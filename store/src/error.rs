@@ -1,6 +1,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use benchsweep_model::{Run, SeriesKey, excerpt};
 use miette::Diagnostic;
 use rusqlite::ErrorCode;
 
@@ -10,6 +11,8 @@ use rusqlite::ErrorCode;
 pub struct Error {
     path: PathBuf,
     fault: Fault,
+    /// The store is one that was to be merged.
+    is_guest: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -20,8 +23,10 @@ pub(crate) enum Fault {
     Foreign,
     #[error("this store has format {found}, newer than the {known} that this benchsweep knows, and was left untouched")]
     Newer { found: u32, known: u32 },
-    #[error("run {run} is already stored with {difference}; nothing was imported")]
+    #[error("run {run} is already stored with {difference}; nothing was added")]
     Conflict { run: String, difference: String },
+    #[error("it holds {0}, which benchsweep never writes; nothing was merged")]
+    Unsound(&'static str),
     #[error("there is no run {0}")]
     NoSuchRun(String),
     #[error(transparent)]
@@ -30,13 +35,25 @@ pub(crate) enum Fault {
     Sqlite(#[from] rusqlite::Error),
 }
 
+impl Fault {
+    pub(crate) fn differing(run: &Run, key: &SeriesKey) -> Self {
+        let difference = excerpt(&format!("another {} for {} {}", key.metric.name, key.benchmark, key.params), 200);
+        Self::Conflict { run: excerpt(&run.id, 40), difference }
+    }
+}
+
 impl Error {
+    /// As an error of a merge, which lies with this guest if one is given.
+    pub(crate) fn in_merge_of(self, guest: Option<&PathBuf>) -> Self {
+        Self { is_guest: guest.is_some(), path: guest.cloned().unwrap_or(self.path), fault: self.fault }
+    }
+
     pub fn is_missing(&self) -> bool {
         matches!(self.fault, Fault::Missing)
     }
 
     pub(crate) fn new(path: &Path, fault: Fault) -> Self {
-        Self { path: path.to_owned(), fault }
+        Self { path: path.to_owned(), fault, is_guest: false }
     }
 }
 
@@ -44,6 +61,10 @@ impl Diagnostic for Error {
     fn help(&self) -> Option<Box<dyn Display + '_>> {
         const UNWRITABLE: &str = "check the permissions of the file and its folder, or choose another with --db";
         Some(Box::new(match &self.fault {
+            Fault::Missing | Fault::Io(_) if self.is_guest => "check the path",
+            Fault::Foreign if self.is_guest => "to read results from a file, use `benchsweep import`",
+            Fault::Unsound(_) => "get the store again from where it was measured",
+            Fault::Conflict { .. } if self.is_guest => "one of the two stores has been edited; leave that one out",
             Fault::Missing => "fill one with `benchsweep run` or `benchsweep import`, or name one with --db",
             Fault::Foreign => "choose another file with --db; to read results from a file, use `benchsweep import`",
             Fault::Newer { .. } => "upgrade benchsweep",

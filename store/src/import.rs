@@ -50,16 +50,20 @@ fn import(connection: &Connection, batch: &Batch) -> Result<Imported, Fault> {
                 Entry::Vacant(entry) => {
                     // What a file leaves unsaid must not undo what a config has said.
                     let is_stated = key.metric != Metric::new(&key.metric.name, &key.metric.unit);
-                    *entry.insert(catalog::series_id(connection, key, machine, is_stated)?)
+                    let series = catalog::series_id(connection, key, machine, is_stated)?;
+                    batch.work.get(index).map_or(Ok(()), |work| catalog::set_work(connection, series, work))?;
+                    *entry.insert(series)
                 }
             };
             match stored.get(&series) {
                 None => new.push((measurement_id(id, series), outcome)),
-                Some(stored) if stored.value() == outcome.value() => {}
-                Some(_) => {
-                    let difference = format!("another {} for {} {}", key.metric.name, key.benchmark, key.params);
-                    return Err(Fault::Conflict { run: run.id.clone(), difference });
+                Some(Outcome::Value(value))
+                    if matches!(outcome, Outcome::Samples(_)) && outcome.value() == Some(*value) =>
+                {
+                    rows::write(connection, measurement_id(id, series), outcome, false)?
                 }
+                Some(stored) if stored.value() == outcome.value() => {}
+                Some(_) => return Err(Fault::differing(run, key)),
             }
         }
         added.runs += usize::from(known.is_none());
@@ -73,7 +77,7 @@ fn import(connection: &Connection, batch: &Batch) -> Result<Imported, Fault> {
 }
 
 /// The ids of a stored run and of its machine, whose hardware a table may have left out.
-fn known_run(connection: &Connection, run: &Run) -> Result<Option<(i64, i64)>, Fault> {
+pub(crate) fn known_run(connection: &Connection, run: &Run) -> Result<Option<(i64, i64)>, Fault> {
     let mut find = connection.prepare_cached(
         "SELECT run.id, machine.id, revision.name IS ? AND machine.name = ? FROM run
          JOIN machine ON machine.id = run.machine LEFT JOIN revision ON revision.id = run.revision WHERE uid = ?",

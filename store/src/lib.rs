@@ -5,6 +5,7 @@ mod columns;
 mod error;
 mod import;
 mod lineage;
+mod merge;
 mod open;
 mod read;
 mod record;
@@ -18,6 +19,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 pub use error::Error;
 use error::Fault;
 pub use import::Imported;
+pub use merge::Guest;
 pub use read::Tally;
 pub use record::Earlier;
 

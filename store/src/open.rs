@@ -6,13 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use rusqlite::config::DbConfig;
+use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
 use crate::schema::{self, APPLICATION_ID, MIGRATIONS};
-use crate::{Error, Fault, Store};
+use crate::{Error, Fault, Guest, Store};
 
 /// How long to wait for another writer. A very large import holds the lock for seconds.
 const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Room for a million samples.
+const LONGEST_GUEST_CELL: i32 = 64 << 20;
 
 /// Closing any handle on a file drops all of this process's locks on it, so the header of a store
 /// that may be open here is not read again.
@@ -56,6 +61,24 @@ impl Store {
             open(&absolute).inspect(|_| OPENED.lock().unwrap_or_else(PoisonError::into_inner).push(absolute))
         });
         opened.map(|connection| Self { connection, path: path.to_owned() }).map_err(|fault| Error::new(path, fault))
+    }
+}
+
+impl Guest {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let store = Store::connect(path, |path| {
+            if !has_content(path)? {
+                return Err(Fault::Missing);
+            }
+            let is_in_use = Path::new(&format!("{}-wal", path.display())).exists();
+            let connection = if is_in_use { connect(path, OpenFlags::empty())? } else { connect_immutable(path)? };
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
+            connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, LONGEST_GUEST_CELL)?;
+            connection.execute_batch("PRAGMA query_only = true; PRAGMA cell_size_check = true")?;
+            schema::check(&connection)?;
+            Ok(connection)
+        });
+        store.map(Self).map_err(|error| error.in_merge_of(Some(&path.to_owned())))
     }
 }
 

@@ -42,9 +42,7 @@ impl Store {
             let (run, machine) = find_run(connection, run)?;
             for measurement in measurements {
                 let series = catalog::series_id(connection, &measurement.key, machine, true)?;
-                let mut set_work =
-                    connection.prepare_cached("UPDATE series SET work = ?1 WHERE id = ?2 AND work != ?1")?;
-                set_work.execute(params![to_json(&measurement.work)?, series])?;
+                catalog::set_work(connection, series, &measurement.work)?;
                 rows::write(connection, measurement_id(run, series), &measurement.outcome, measurement.unfinished)?;
             }
             Ok(())

@@ -1,5 +1,7 @@
 //! The store's format, as the migrations that lead to it.
 
+use std::collections::HashSet;
+
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use crate::Fault;
@@ -29,6 +31,29 @@ pub(crate) fn migrate(connection: &Connection, all: &[&str]) -> Result<(), Fault
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", all.len() as u32)?;
     Ok(transaction.commit()?)
+}
+
+/// Whether a store from elsewhere has the very tables that the migrations make, and is whole. A view in
+/// a table's place could compute without end.
+pub(crate) fn check(connection: &Connection) -> Result<(), Fault> {
+    let model = Connection::open_in_memory()?;
+    migrate(&model, &MIGRATIONS[..MIGRATIONS.len() - pending(connection, MIGRATIONS)?.len()])?;
+    let tables = |connection: &Connection| -> rusqlite::Result<HashSet<(String, String)>> {
+        let mut select =
+            connection.prepare("SELECT name, replace(sql, char(13), '') FROM sqlite_schema WHERE type = 'table'")?;
+        select.query_map([], |row| row.try_into())?.collect()
+    };
+    let expected = tables(&model)?;
+    if expected.is_empty() || !expected.is_subset(&tables(connection)?) {
+        return Err(Fault::Unsound("altered tables"));
+    }
+    for (table, _) in expected {
+        if connection.query_row("SELECT * FROM pragma_quick_check(?)", [table], |row| row.get::<_, String>(0))? != "ok"
+        {
+            return Err(Fault::Unsound("damaged rows"));
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

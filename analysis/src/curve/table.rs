@@ -49,7 +49,7 @@ impl<'a> Table<'a> {
         let column = |&(_, series): &(f64, &benchsweep_model::Series)| {
             let mut values = vec![f64::NAN; runs.len()];
             for reading in &series.readings {
-                let is_imported = || history.run(reading.run).definitions.is_empty();
+                let is_imported = || !history.run(reading.run).environment.context.contains_key("benchsweep");
                 if let Some(cell) = values.get_mut(row_of[reading.run as usize]) {
                     *cell = Some(floored(curve.metric, reading.value))
                         .filter(|&value| value == reading.value || !is_imported())

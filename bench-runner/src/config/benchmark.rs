@@ -78,10 +78,16 @@ impl Benchmark {
             |text: &str, place: &Spanned<String>| Template::parse(text, &placeholders).map_err(|flaw| flaw.at(place));
         let program = program::check(&raw, &placeholders)?;
         let is_kernel = matches!(program, Program::Kernel(_));
-        let format = raw
-            .format
-            .as_ref()
-            .map_or(if is_kernel { Format::Lines } else { Format::Wall }, |format| *format.get_ref());
+        let format = raw.format.as_ref().map(|name| Format::named(name.get_ref()).map_err(|flaw| flaw.at(name)));
+        let format = format.transpose()?.unwrap_or(if is_kernel { Format::Lines } else { Format::Wall });
+        let is_tool = matches!(format, Format::Tool(_));
+        if is_tool && raw.instructions {
+            return Err(Problem::new(
+                &raw.name,
+                "a tool's harness cannot have its instructions counted",
+                "remove `instructions`",
+            ));
+        }
         if let Some(results) = raw.results.as_ref().filter(|_| format == Format::Wall) {
             return Err(Problem::new(results, "the `wall` format reads no results", "add format = \"lines\""));
         }
@@ -112,6 +118,13 @@ impl Benchmark {
             }
         });
 
+        let usual_timeout = if is_kernel {
+            10
+        } else if is_tool {
+            3600
+        } else {
+            60
+        };
         let mut benchmark = Self {
             name,
             device: raw.device.as_ref().map_or(Device::Cpu, |device| *device.get_ref()),
@@ -124,9 +137,10 @@ impl Benchmark {
             results: raw.results.as_ref().map(|results| template(results.get_ref(), results)).transpose()?,
             env: env.collect::<Result<_, _>>()?,
             samples: raw.samples.map(|count| count.0),
-            warmup: raw.warmup.map(|count| count.0),
+            // A tool warms up by itself.
+            warmup: raw.warmup.map(|count| count.0).or(is_tool.then_some(0)),
             budget: raw.budget.map_or(Duration::from_secs(1), |time| time.0),
-            timeout: raw.timeout.map_or(Duration::from_secs(if is_kernel { 10 } else { 60 }), |time| time.0),
+            timeout: raw.timeout.map_or(Duration::from_secs(usual_timeout), |time| time.0),
             precision: raw.precision.map_or(0.01, |share| share.0),
             metrics: raw.metrics,
             work: work.collect::<Result<_, _>>()?,
@@ -158,6 +172,16 @@ impl Benchmark {
         matches!(self.program, Program::Kernel(_))
     }
 
+    /// Whether it runs a tool, which names the benchmarks that its results are of.
+    pub fn is_tool(&self) -> bool {
+        matches!(self.format, Format::Tool(_))
+    }
+
+    /// Whether its results belong to the GPUs or targets that its tool names.
+    pub fn names_its_devices(&self) -> bool {
+        benchsweep_formats::names_its_devices(self.format.name())
+    }
+
     /// The metric with the direction and exactness that the config gives it.
     pub(crate) fn describe(&self, mut metric: Metric) -> Metric {
         judging::describe(&self.metrics, &mut metric);
@@ -179,7 +203,12 @@ impl Benchmark {
             Program::Script(script) => std::slice::from_ref(script),
             Program::Kernel(_) => &[],
         };
-        words.iter().chain(&self.results).chain(self.env.iter().map(|(_, value)| value)).any(|text| text.uses(OUT))
+        self.format.is_criterion()
+            || words
+                .iter()
+                .chain(&self.results)
+                .chain(self.env.iter().map(|(_, value)| value))
+                .any(|text| text.uses(OUT))
     }
 
     fn expand(&self) -> Result<Vec<Point>, Flaw> {
@@ -215,6 +244,13 @@ impl Benchmark {
 }
 
 impl Point {
+    /// Each value, under the name of the variable that passes it on.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (String, &str)> {
+        self.spelled.iter().map(|(axis, value)| {
+            (format!("BENCHSWEEP_PARAM_{}", axis.to_uppercase().replace('-', "_")), value.as_str())
+        })
+    }
+
     /// What fills each placeholder.
     pub(crate) fn values<'a>(&'a self, out: &'a str) -> impl Fn(&str) -> &'a str {
         move |name| self.spelled.get(name).map_or(out, String::as_str)

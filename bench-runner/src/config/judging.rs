@@ -31,6 +31,12 @@ struct Rule {
     defaults: Params,
 }
 
+impl Rule {
+    fn threshold(&self, metric: &str) -> Option<f64> {
+        self.metrics.get(metric).and_then(|stated| Some(stated.threshold?.0)).or(self.threshold)
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Selection {
     Named(String),
@@ -93,9 +99,12 @@ impl Judging {
 
     /// The least relative change that matters, if the config gives one.
     pub fn threshold(&self, benchmark: &str, metric: &str) -> Option<f64> {
-        self.rules_for(benchmark)
-            .rev()
-            .find_map(|rule| rule.metrics.get(metric).and_then(|stated| Some(stated.threshold?.0)).or(rule.threshold))
+        self.rules_for(benchmark).rev().find_map(|rule| rule.threshold(metric))
+    }
+
+    /// The threshold in a `[[benchmark]]` itself, which holds for all that its tool reports.
+    pub fn own_threshold(&self, tool: &str, metric: &str) -> Option<f64> {
+        self.rules_for(tool).find(|rule| matches!(rule.benchmarks, Selection::Named(_)))?.threshold(metric)
     }
 
     fn rules_for(&self, benchmark: &str) -> impl DoubleEndedIterator<Item = &Rule> {

@@ -46,7 +46,7 @@ impl Config {
             Ok(size) if size as u64 > LARGEST_CONFIG => {
                 Err(Error::whole(path, "is over 4 MiB".into(), "is this the config?"))
             }
-            Ok(_) => Self::parse(&benchsweep_formats::decode(&bytes), path),
+            Ok(_) => Self::parse(&benchsweep_formats::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"), path),
         }
     }
 

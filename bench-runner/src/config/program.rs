@@ -2,7 +2,6 @@
 
 use benchsweep_kernels::Kernel;
 use benchsweep_model::digest;
-use serde::Deserialize;
 use toml::Spanned;
 
 use super::error::{Flaw, Problem};
@@ -16,11 +15,34 @@ pub(crate) enum Program {
     Kernel(Kernel),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Format {
     Wall,
     Lines,
+    /// A format that `import` reads. The tool names its own benchmarks.
+    Tool(&'static str),
+}
+
+impl Format {
+    pub(super) fn named(name: &str) -> Result<Self, Flaw> {
+        let tools = benchsweep_formats::format_names().into_iter().map(Self::Tool);
+        let all: Vec<Self> = [Self::Wall, Self::Lines].into_iter().chain(tools).collect();
+        let found = all.iter().copied().find(|format| format.name() == name);
+        found.ok_or_else(|| Flaw::unknown("format", name, all.iter().map(|format| format.name())))
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Wall => "wall",
+            Self::Lines => "lines",
+            Self::Tool(name) => name,
+        }
+    }
+
+    /// criterion is told by a variable where to put its folder.
+    pub(crate) fn is_criterion(self) -> bool {
+        matches!(self, Self::Tool("criterion" | "criterion-dir"))
+    }
 }
 
 pub(super) fn check(raw: &raw::Benchmark, placeholders: &[&str]) -> Result<Program, Problem> {
@@ -86,11 +108,10 @@ pub(super) fn definition(raw: &raw::Benchmark, format: Format, build: Option<&st
         Some(kernel) => vec![kernel.get_ref().clone(), env!("CARGO_PKG_VERSION").to_owned()],
         None => {
             let shell = raw.shell.as_ref().is_some_and(|shell| *shell.get_ref());
-            let format = if format == Format::Wall { "wall" } else { "lines" };
             vec![
                 text(&raw.command),
                 shell.to_string(),
-                format.to_owned(),
+                format.name().to_owned(),
                 text(&raw.results),
                 build.unwrap_or("").to_owned(),
             ]

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::{Spanned, Value};
 
-use super::{Device, Format};
+use super::Device;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,7 +65,7 @@ pub(super) struct Benchmark {
     pub(super) command: Option<Spanned<String>>,
     pub(super) kernel: Option<Spanned<String>>,
     pub(super) shell: Option<Spanned<bool>>,
-    pub(super) format: Option<Spanned<Format>>,
+    pub(super) format: Option<Spanned<String>>,
     #[serde(default)]
     pub(super) instructions: bool,
     pub(super) results: Option<Spanned<String>>,

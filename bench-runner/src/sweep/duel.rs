@@ -89,7 +89,7 @@ impl<M: Measurer> Measurer for Timed<'_, M> {
     fn invoke(&mut self, benchmark: &Benchmark, point: &Point) -> Invocation {
         let invocation = self.0.invoke(benchmark, point);
         *self.1 += match &invocation {
-            Invocation::Done(time, _) => *time,
+            Invocation::Done(time, _) | Invocation::Reported(time, ..) => *time,
             Invocation::Absent(Status::Timeout, _) => benchmark.timeout,
             _ => Duration::ZERO,
         };

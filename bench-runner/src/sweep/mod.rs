@@ -5,6 +5,7 @@
 
 mod duel;
 mod forecast;
+mod reported;
 mod tally;
 
 use std::collections::{BTreeMap, HashMap};
@@ -27,6 +28,8 @@ pub trait Measurer {
 pub enum Invocation {
     /// The time that it took in all, and at least one sample of at least one metric.
     Done(Duration, Vec<(Metric, Vec<f64>)>),
+    /// A tool's results, and why it did not end well if it did not.
+    Reported(Duration, Vec<Measurement>, Option<(Status, String)>),
     Absent(Status, String),
     Cancelled,
 }

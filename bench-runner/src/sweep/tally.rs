@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use benchsweep_model::{Measurement, Metric, Outcome, SeriesKey, Status, median};
 
+use super::reported::Reported;
 use super::{Forecast, Invocation, Measurer};
 use crate::{Benchmark, Point};
 
@@ -26,7 +27,8 @@ pub(super) struct Tally<'a> {
     spent: Duration,
     absence: Option<(Status, String)>,
     is_precise: bool,
-    reported: f64,
+    told: f64,
+    reported: Reported,
 }
 
 impl<'a> Tally<'a> {
@@ -40,7 +42,8 @@ impl<'a> Tally<'a> {
             spent: Duration::ZERO,
             absence: None,
             is_precise: false,
-            reported: 0.0,
+            told: 0.0,
+            reported: Reported::default(),
         }
     }
 
@@ -53,7 +56,9 @@ impl<'a> Tally<'a> {
     }
 
     pub(super) fn resume(&mut self, earlier: &Measurement) {
-        if let Outcome::Samples(samples) = &earlier.outcome {
+        if let Outcome::Samples(samples) = &earlier.outcome
+            && !self.benchmark.is_tool()
+        {
             self.add(earlier.key.metric.clone(), samples);
         }
     }
@@ -64,6 +69,7 @@ impl<'a> Tally<'a> {
 
     pub(super) fn forget_samples(&mut self) {
         self.samples.clear();
+        self.reported = Reported::default();
     }
 
     /// Skips the point if it would take too long, and else warms it up. Returns false if cancelled.
@@ -76,8 +82,18 @@ impl<'a> Tally<'a> {
 
     /// One invocation. Returns false if cancelled.
     pub(super) fn sample(&mut self, measurer: &mut impl Measurer) -> bool {
-        match measurer.invoke(self.benchmark, self.point) {
+        let invocation = measurer.invoke(self.benchmark, self.point);
+        self.take(invocation)
+    }
+
+    fn take(&mut self, invocation: Invocation) -> bool {
+        match invocation {
             Invocation::Done(time, samples) => self.record(time, samples),
+            Invocation::Reported(time, results, failure) => {
+                self.spent += time;
+                self.reported.add(results, self.benchmark, self.point);
+                self.absence = failure;
+            }
             Invocation::Absent(status, reason) => self.end(status, reason),
             Invocation::Cancelled => return false,
         }
@@ -89,24 +105,23 @@ impl<'a> Tally<'a> {
         // With no warm-up, only declared work is worth a first pass in order of size.
         let count = warmup.unwrap_or(1).max((!self.point.work.is_empty()).into());
         for index in 0..count {
-            match measurer.invoke(self.benchmark, self.point) {
-                Invocation::Done(time, samples) => {
-                    if index == 0 {
-                        forecast.took(self.point, time);
-                    }
-                    // What outlasts the whole budget has warmed itself up, and is too dear to drop.
-                    if warmup.map_or(time >= self.benchmark.budget, |count| count == 0) {
-                        self.record(time, samples);
-                    }
+            let invocation = measurer.invoke(self.benchmark, self.point);
+            if let Invocation::Done(time, _) | Invocation::Reported(time, _, None) = invocation {
+                if index == 0 {
+                    forecast.took(self.point, time);
                 }
-                Invocation::Absent(status, reason) => {
-                    if status == Status::Timeout {
-                        forecast.timed_out(self.point);
-                    }
-                    self.end(status, reason);
-                    break;
+                // What outlasts the whole budget has warmed itself up, and is too dear to drop.
+                if !warmup.map_or(time >= self.benchmark.budget, |count| count == 0) {
+                    continue;
                 }
-                Invocation::Cancelled => return false,
+            }
+            if !self.take(invocation) {
+                return false;
+            } else if self.status() == Status::Timeout {
+                forecast.timed_out(self.point);
+            }
+            if self.absence.is_some() {
+                break;
             }
         }
         true
@@ -139,7 +154,7 @@ impl<'a> Tally<'a> {
     /// How much further this point is, as a share of all of it, than when last asked.
     pub(super) fn advance(&mut self) -> f64 {
         let done = self.share_done().min(1.0);
-        done - std::mem::replace(&mut self.reported, done)
+        done - std::mem::replace(&mut self.told, done)
     }
 
     pub(super) fn measurements(&self) -> Vec<Measurement> {
@@ -157,20 +172,25 @@ impl<'a> Tally<'a> {
             measurement.unfinished = !self.is_finished();
             measurement
         };
+        let mut all: Vec<Measurement> = self.reported.measurements().collect();
+        all.iter_mut().for_each(|reported| reported.unfinished = !self.is_finished());
         if self.samples.is_empty() && self.absence.is_some() {
-            return vec![measurement(&Metric::time(), &[])];
+            let own = measurement(&Metric::time(), &[]);
+            all.retain(|reported| reported.key != own.key);
+            all.insert(0, own);
         }
-        self.samples.iter().map(|(metric, samples)| measurement(metric, samples)).collect()
+        all.extend(self.samples.iter().map(|(metric, samples)| measurement(metric, samples)));
+        all
     }
 
     fn count(&self) -> usize {
-        self.samples.first().map_or(0, |(_, samples)| samples.len())
+        self.samples.first().map_or(self.reported.invocations, |(_, samples)| samples.len())
     }
 
     fn share_done(&self) -> f64 {
         let count = self.count() as f64;
         match self.benchmark.samples {
-            _ if self.absence.is_some() || self.is_precise => 1.0,
+            _ if self.absence.is_some() || self.is_precise || self.reported.is_settled() => 1.0,
             Some(wanted) => count / f64::from(wanted),
             None => self
                 .spent

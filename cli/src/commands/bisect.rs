@@ -1,5 +1,7 @@
+use std::collections::BTreeSet;
+
 use benchsweep_analysis::Change;
-use benchsweep_model::one_line;
+use benchsweep_model::{History, Params, one_line};
 use benchsweep_report::markdown_text;
 use miette::{Result, miette};
 use serde_json::{Value, json};
@@ -32,7 +34,13 @@ impl Args {
             Some((good, bad)) => Quest::between(&repo.commit(good)?, &repo.commit(bad)?),
             None => {
                 let stored = Quest::stored(&project.open_store()?, &self.first)?;
-                stored.map_or_else(|| quest(Case::on_every_machine(project)?.change(&self.first)?, &suite), Ok)?
+                match stored {
+                    Some(quest) => quest,
+                    None => {
+                        let case = Case::on_every_machine(project)?;
+                        quest(case.change(&self.first)?, &case.history, &suite)?
+                    }
+                }
             }
         };
         let store = project.create_store()?;
@@ -45,16 +53,21 @@ impl Args {
     }
 }
 
-pub(super) fn quest(change: &Change, suite: &Suite) -> Result<Quest> {
-    let mut benchmarks = suite.rigs.iter().flat_map(|rig| rig.benchmarks.iter().map(move |benchmark| (rig, benchmark)));
+pub(super) fn quest(change: &Change, history: &History, suite: &Suite) -> Result<Quest> {
     let unknown =
         || miette!(help = "add it to the config", "the config does not say how to run `{}`", change.benchmark);
-    let (rig, benchmark) = benchmarks.find(|(_, benchmark)| benchmark.name == change.benchmark).ok_or_else(unknown)?;
-    if !change.machines.iter().any(|label| label.starts_with(&rig.machine.name)) {
+    let own = suite.benchmarks().find(|(_, benchmark)| benchmark.name == change.benchmark && !benchmark.is_tool());
+    let (rig, benchmark) =
+        own.or_else(|| suite.benchmarks().find(|(_, benchmark)| benchmark.is_tool())).ok_or_else(unknown)?;
+    if !benchmark.names_its_devices() && !change.machines.iter().any(|label| label.starts_with(&rig.machine.name)) {
         ui::warn(format!("the change was seen on {}, and may not show here", change.machines.join(", ")));
     }
-    let quest = Quest::of(change, benchmark.points.iter().map(|point| point.params.clone()));
-    quest.ok_or_else(|| {
+    let stored = history.series().iter().filter(|series| series.key.benchmark == change.benchmark);
+    let points: BTreeSet<&Params> = match own {
+        Some(_) => benchmark.points.iter().map(|point| &point.params).collect(),
+        None => stored.map(|series| &series.key.params).collect(),
+    };
+    Quest::of(change, points.into_iter().cloned()).ok_or_else(|| {
         miette!(
             help = "add them to its grid",
             "the config's `{}` has none of the points that changed",

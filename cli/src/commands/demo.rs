@@ -9,7 +9,7 @@ use crate::workflows::backfill::{self, Limits};
 use crate::workflows::demo::{MATMUL_CONFIG, create_repository};
 use crate::workflows::import::{Here, store};
 use crate::workflows::plan::{Suite, Target};
-use crate::workflows::sweep::Swept;
+use crate::workflows::recorder::Swept;
 use crate::workflows::workshop::Workshop;
 use crate::{Ending, ui};
 
@@ -54,8 +54,8 @@ impl Args {
 
         let mut options = Options::default();
         options.reference = true;
-        let reference = benchsweep_formats::import_text(
-            benchsweep_configs::M3_MAX_MATMUL,
+        let reference = benchsweep_formats::import_bytes(
+            benchsweep_configs::M3_MAX_MATMUL.as_bytes(),
             Path::new("m3-max"),
             &options,
             &Here::new(&sort)?,

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use benchsweep_formats::{Import, Options};
-use benchsweep_model::{counted, excerpt, short_id};
+use benchsweep_model::{Direction, counted, excerpt, short_id};
 use benchsweep_store::Imported;
 use clap::builder::{NonEmptyStringValueParser as NonEmpty, PossibleValuesParser};
 use miette::Result;
@@ -15,10 +15,11 @@ use crate::workflows::import::{Here, store};
 
 /// Add results from files to the store, all or nothing
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  benchsweep import results.csv\n  \
+#[command(after_help = "Examples:\n  benchsweep import target/criterion results.csv\n  \
+    go test -bench . | benchsweep import -\n  benchsweep import .asv/results\n  \
     benchsweep import sweep.txt --reference --name matmul --unit GFLOP/s")]
 pub(crate) struct Args {
-    /// Files, which may be gzipped; - is standard input
+    /// Files, which may be gzipped, and folders of criterion or asv; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The files' format [default: told by their content]
@@ -39,12 +40,27 @@ pub(crate) struct Args {
     /// The unit, where the file names none
     #[arg(long)]
     unit: Option<String>,
+    /// Which way is better [default: the file's, else told by the unit]
+    #[arg(long, value_name = "WAY", value_parser = ["lower", "higher", "neither"])]
+    better: Option<String>,
     /// Take rows that repeat a point as its samples
     #[arg(long)]
     repeats: bool,
     /// The decimal mark [default: told by the values]
     #[arg(long, value_name = "MARK", value_parser = ["point", "comma"])]
     decimal: Option<String>,
+    /// The order in a date such as 01/02/2026 [default: told by the other dates]
+    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first"])]
+    dates: Option<String>,
+    /// What the K of a size such as 4K stands for
+    #[arg(long, value_parser = ["1000", "1024"])]
+    kilo: Option<String>,
+    /// A table's columns of values, each named for its machine
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    machine_columns: Vec<String>,
+    /// A table's columns of values, each named for its metric
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    metric_columns: Vec<String>,
     /// Read and check the files, and store nothing
     #[arg(long)]
     dry_run: bool,
@@ -73,6 +89,10 @@ impl Args {
         (options.name, options.metric, options.unit) = (self.name, self.metric, self.unit);
         (options.reference, options.repeats) = (self.reference, self.repeats);
         options.decimal = self.decimal.map(|mark| if mark == "comma" { ',' } else { '.' });
+        options.day_first = self.dates.map(|order| order == "day-first");
+        options.kilo = self.kilo.and_then(|kilo| kilo.parse().ok());
+        options.better = self.better.as_deref().and_then(Direction::named);
+        (options.machine_columns, options.metric_columns) = (self.machine_columns, self.metric_columns);
 
         let here = Here::new(project)?;
         let mut imports = Vec::new();
@@ -103,7 +123,7 @@ impl<'a> Summary<'a> {
         import.batch.runs.iter().flat_map(|(_, rows)| rows).for_each(|(key, _)| is_used[*key as usize] = true);
         Self {
             path: path.display().to_string(),
-            format: import.format,
+            format: &import.format,
             measurements: import.batch.runs.iter().map(|(_, rows)| rows.len()).sum(),
             added: added.map(|added| added.measurements),
             runs: runs().count(),

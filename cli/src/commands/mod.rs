@@ -13,6 +13,7 @@ mod import;
 mod init;
 mod kernel;
 mod list;
+mod merge;
 mod report;
 mod run;
 
@@ -40,6 +41,7 @@ pub(crate) enum Command {
     Include(exclude::Args),
     Report(report::Args),
     Export(export::Args),
+    Merge(merge::Args),
     List(list::Args),
     Clean(clean::Args),
     #[command(hide = true)]
@@ -64,6 +66,7 @@ impl Command {
             Self::Changes(args) => args.run(&project()?),
             Self::Report(args) => args.run(&project()?),
             Self::Export(args) => args.run(&project()?),
+            Self::Merge(args) => args.run(&project()?),
             Self::List(args) => args.run(&project()?),
             Self::Kernel(args) => args.run(),
         }

@@ -18,7 +18,7 @@ use crate::workflows::backfill::{self, Limits};
 use crate::workflows::bisect::Bisect;
 use crate::workflows::judge::Case;
 use crate::workflows::plan::{Suite, Target};
-use crate::workflows::sweep::Swept;
+use crate::workflows::recorder::Swept;
 use crate::workflows::workshop::Workshop;
 
 /// Measure the working tree, or other commits, and store the results
@@ -69,13 +69,14 @@ impl Args {
                     && change.places[1] - change.places[0] > 1
             };
             let is_runnable = |change: &&Change| {
-                suite.rigs.iter().flat_map(|rig| &rig.benchmarks).any(|benchmark| benchmark.name == change.benchmark)
+                suite.benchmarks().any(|(_, benchmark)| benchmark.name == change.benchmark || benchmark.is_tool())
             };
-            for change in
-                Case::on_every_machine(project)?.changes.iter().filter(is_in_range).filter(is_wide).filter(is_runnable)
-            {
-                findings
-                    .push(Bisect { workshop: &workshop, store: &store, quest: bisect::quest(change, &suite)? }.run()?);
+            let case = Case::on_every_machine(project)?;
+            for change in case.changes.iter().filter(is_in_range).filter(is_wide).filter(is_runnable) {
+                findings.push(
+                    Bisect { workshop: &workshop, store: &store, quest: bisect::quest(change, &case.history, &suite)? }
+                        .run()?,
+                );
             }
         }
         drop(workshop);
@@ -88,8 +89,13 @@ impl Args {
                 ui::print_json(json!({ "runs": runs, "bisected": bisected }))?;
             }
             (_, []) => {}
-            (format, [only]) => {
-                ui::print(format!("{}\n{}", points_table(only).render(format), runs_table(&runs).render(format)))?
+            (format, [first, ..]) if runs.iter().all(|swept| swept.run.commit == first.run.commit) => {
+                let tables = runs
+                    .iter()
+                    .filter(|swept| !swept.measurements.is_empty())
+                    .map(points_table)
+                    .chain([runs_table(&runs)]);
+                ui::print(tables.map(|table| table.render(format)).collect::<Vec<_>>().join("\n"))?
             }
             (format, _) => ui::print(runs_table(&runs).render(format))?,
         }

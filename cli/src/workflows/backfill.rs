@@ -8,7 +8,8 @@ use benchsweep_store::Store;
 use miette::Result;
 
 use super::plan::{Job, Suite, Target};
-use super::sweep::{Sweeper, Swept};
+use super::recorder::Swept;
+use super::sweep::Sweeper;
 use super::workshop::Workshop;
 use crate::Ending;
 
@@ -101,6 +102,9 @@ pub(crate) fn measure(
         progress.note(match (limits.only_missing, runs.is_empty()) {
             (true, true) => "nothing is missing",
             (true, false) => "every missing point was skipped",
+            (false, _) if !plan.is_empty() && runs.iter().all(|swept| swept.measurements.is_empty()) => {
+                "error: nothing was measured: no result matches --bench"
+            }
             (false, true) => "error: nothing was measured: the range holds no commits",
             (false, false) => "error: nothing was measured: every point was skipped",
         });

@@ -15,17 +15,21 @@ use super::judge::thresholds;
 const USUAL_TIME: Duration = Duration::from_secs(10);
 const LONGEST_TIME: Duration = Duration::from_secs(300);
 
+type Place<'a> = Box<dyn Fn(&Measurement) -> Option<Machine> + 'a>;
+
 /// One benchmark's part in a comparison.
 pub(crate) struct Bout<'a> {
     pub(crate) benchmark: &'a Benchmark,
-    pub(crate) machine: &'a Machine,
+    /// A measurement's machine, or `None` if it is not wanted.
+    pub(crate) place: Place<'a>,
     pub(crate) duel: Duel<'a>,
 }
 
 /// The pairs taken so far. Runs `2k` and `2k + 1` are the two sides of round `k`.
 pub(crate) struct Pairs<'a> {
     judging: &'a Judging,
-    series: BTreeMap<SeriesKey, Series>,
+    /// By the config's benchmark that each has come from.
+    series: BTreeMap<String, BTreeMap<(SeriesKey, Option<Machine>), Series>>,
     axes: BTreeMap<String, String>,
     rounds: u32,
 }
@@ -54,15 +58,18 @@ impl<'a> Pairs<'a> {
             let mut has_measured = false;
             for index in 0..bouts.len() {
                 let own_limit = (limit + bouts[index].duel.spent()).saturating_sub(spent(bouts));
-                let Bout { benchmark, machine, duel } = &mut bouts[index];
-                let wanted = |params: &Params| {
-                    standing.as_ref().is_none_or(|standing| still_open(standing, &benchmark.name, params))
+                let Bout { benchmark, place, duel } = &mut bouts[index];
+                let reported = || self.series.get(&benchmark.name).into_iter().flatten().map(|((key, _), _)| key);
+                let wanted = |point: &Params| match &standing {
+                    None => true,
+                    Some(standing) if benchmark.is_tool() => reported()
+                        .any(|key| key.params.includes(point) && still_open(standing, &key.benchmark, &key.params)),
+                    Some(standing) => still_open(standing, &benchmark.name, point),
                 };
                 for pair in duel.round(&mut measurers, wanted, own_limit)? {
-                    self.add(pair, machine);
+                    self.add(pair, benchmark, place);
                     has_measured = true;
                 }
-                self.axes.extend(benchmark.axis.clone().map(|axis| (benchmark.name.clone(), axis)));
             }
             self.rounds += 1;
             tick(spent(bouts).div_duration_f64(budget.unwrap_or(usual)).min(1.0));
@@ -77,9 +84,9 @@ impl<'a> Pairs<'a> {
         }
     }
 
-    /// One side's measurements, with a sample for each pair.
-    pub(crate) fn measurements(&self, side: u32) -> Vec<Measurement> {
-        let of_side = self.series.values().filter_map(|series| {
+    /// One side's measurements of one of the config's benchmarks, with a sample for each pair.
+    pub(crate) fn measurements(&self, benchmark: &Benchmark, side: u32) -> Vec<Measurement> {
+        let of_side = self.series.get(&benchmark.name).into_iter().flatten().filter_map(|((_, device), series)| {
             let samples: Box<[f64]> =
                 series.readings.iter().filter(|reading| reading.run % 2 == side).map(|reading| reading.value).collect();
             let outcome = match series.absences.iter().find(|absence| absence.run % 2 == side) {
@@ -87,16 +94,23 @@ impl<'a> Pairs<'a> {
                 None => Outcome::Samples(Some(samples).filter(|samples| !samples.is_empty())?),
             };
             let mut measurement = Measurement::new(series.key.clone(), outcome);
-            measurement.work = series.work.clone();
+            (measurement.work, measurement.device) = (series.work.clone(), device.clone());
             Some(measurement)
         });
         of_side.collect()
     }
 
-    fn add(&mut self, pair: Pair, machine: &Machine) {
+    fn add(&mut self, mut pair: Pair, benchmark: &Benchmark, place: &Place) {
+        if benchmark.is_tool() {
+            spread_failures(&mut pair, benchmark);
+        }
+        let own = self.series.entry(benchmark.name.clone()).or_default();
         for (measurements, run) in pair.into_iter().zip(2 * self.rounds..) {
-            for Measurement { key, outcome, work, .. } in measurements {
-                let series = self.series.entry(key).or_insert_with_key(|key| Series::new(key.clone(), machine.clone()));
+            for (machine, Measurement { key, outcome, work, device, .. }) in
+                measurements.into_iter().filter_map(|it| Some((place(&it)?, it)))
+            {
+                self.axes.extend(benchmark.axis.clone().map(|axis| (key.benchmark.clone(), axis)));
+                let series = own.entry((key, device)).or_insert_with_key(|(key, _)| Series::new(key.clone(), machine));
                 series.work = work;
                 match outcome.value() {
                     Some(value) => series.readings.push(Reading { run, value }),
@@ -112,10 +126,27 @@ impl<'a> Pairs<'a> {
 
     fn standing(&self) -> Standing {
         let mut results = Results::default();
-        (results.series, results.axes) = (self.series.values().cloned().collect(), self.axes.clone());
+        (results.series, results.axes) =
+            (self.series.values().flat_map(BTreeMap::values).cloned().collect(), self.axes.clone());
         results.series.iter_mut().for_each(|series| self.judging.describe(&mut series.key));
         let history = History::new(results, Lineage::default());
-        compare_pairs(&history, ["old", "new"], &thresholds(self.judging, &history))
+        let sources = self
+            .series
+            .iter()
+            .flat_map(|(source, own)| own.keys().map(move |(key, _)| (key.benchmark.as_str(), source.as_str())));
+        compare_pairs(&history, ["old", "new"], &thresholds(self.judging, &history, &sources.collect()))
+    }
+}
+
+/// A tool that fails on one side has failed at all that it reports only on the other.
+fn spread_failures(pair: &mut Pair, tool: &Benchmark) {
+    for side in 0..2 {
+        let is_own = |it: &&Measurement| it.key.benchmark == tool.name && it.outcome.status().is_failure();
+        let Some(failure) = pair[side].first().filter(is_own).cloned() else { continue };
+        let lacks = |it: &&Measurement| pair[side].iter().all(|own| (&own.key, &own.device) != (&it.key, &it.device));
+        let mut lost: Vec<Measurement> = pair[1 - side].iter().filter(lacks).cloned().collect();
+        lost.iter_mut().for_each(|lost| lost.outcome = failure.outcome.clone());
+        pair[side].extend(lost);
     }
 }
 
@@ -173,7 +204,7 @@ mod tests {
     ) -> (Standing, Vec<(usize, f64)>) {
         let text = format!("[[benchmark]]\nname = 'b'\ncommand = 'x'\ngrid.n = {{ from = 1, to = {sizes} }}");
         let config = Config::parse(&text, Path::new("test")).unwrap();
-        let (benchmark, machine) = (&config.benchmarks[0], &Machine::new("m", ""));
+        let (benchmark, place) = (&config.benchmarks[0], Box::new(|_: &Measurement| Some(Machine::new("m", ""))));
         let computer =
             RefCell::new(Computer { random: fastrand::Rng::with_seed(seed), noise, load: 0.0, log: Vec::new() });
         let [mut old, mut new] = [(0, (|_| 1.0) as fn(f64) -> f64), (1, factor)].map(|(side, factor)| Scripted {
@@ -181,7 +212,7 @@ mod tests {
             side,
             factor,
         });
-        let mut bouts = [Bout { benchmark, machine, duel: Duel::new(benchmark, 0.0, |_| true, !seed) }];
+        let mut bouts = [Bout { benchmark, place, duel: Duel::new(benchmark, 0.0, |_| true, !seed) }];
         let standing =
             Pairs::new(&config.judging).take(&mut bouts, [&mut old, &mut new], budget, is_unsettled, |_| {}).unwrap();
         (standing, computer.into_inner().log)

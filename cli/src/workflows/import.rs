@@ -38,6 +38,10 @@ impl Surroundings for Here<'_> {
         self.project.wants_benchmark(benchmark)
     }
 
+    fn given_machine(&self) -> Option<String> {
+        self.project.machine_name()
+    }
+
     fn machine(&self) -> String {
         self.machine.clone()
     }

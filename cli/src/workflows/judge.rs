@@ -1,5 +1,7 @@
 //! From the store, the config and the acks to a history and the rules to judge it by.
 
+use std::collections::BTreeMap;
+
 use benchsweep_analysis::{Change, Rules};
 use benchsweep_model::{History, Lineage, Machine, Results, Run, Series};
 use benchsweep_runner::{Config, Judging};
@@ -61,6 +63,9 @@ impl<'a> Archive<'a> {
             .iter_mut()
             .for_each(|run| run.definitions = std::mem::take(&mut run.definitions).into_iter().map(renamed).collect());
         results.series.iter_mut().for_each(|series| self.judging.update(&mut series.key));
+        for tool in self.config.iter().flat_map(|config| &config.benchmarks).filter(|benchmark| benchmark.is_tool()) {
+            forget_mended_failures(&mut results, &tool.name);
+        }
         let machines = results
             .runs
             .iter_mut()
@@ -73,8 +78,26 @@ impl<'a> Archive<'a> {
         Ok(results)
     }
 
+    /// For each benchmark that one of the config's tools reported when it last had results, that tool.
+    fn sources<'h>(&'h self, history: &'h History) -> BTreeMap<&'h str, &'h str> {
+        let tools = self.config.iter().flat_map(|config| &config.benchmarks).filter(|benchmark| benchmark.is_tool());
+        let reported = |tool: &'h str| {
+            let runs = history.runs().iter().zip(0..).filter_map(move |(run, index)| {
+                let own = run.definitions.get(tool)?;
+                let names = run.definitions.iter().filter(move |&(name, hash)| hash == own && name != tool);
+                names.clone().next().map(|_| (history.place(index), names))
+            });
+            let newest = runs.clone().map(|(place, _)| place).max();
+            runs.filter(move |(place, _)| Some(*place) == newest)
+                .flat_map(|(_, names)| names)
+                .map(move |(name, _)| (name.as_str(), tool))
+        };
+        tools.flat_map(|tool| reported(&tool.name)).collect()
+    }
+
     pub(crate) fn rules(&self, history: &History) -> Result<Rules> {
-        let mut rules = thresholds(&self.judging, history);
+        let sources = self.sources(history);
+        let mut rules = thresholds(&self.judging, history, &sources);
         rules.acks = acks::read(self.project)?;
         for ack in &mut rules.acks {
             ack.benchmark = self.judging.benchmark(&ack.benchmark).to_owned();
@@ -84,7 +107,11 @@ impl<'a> Archive<'a> {
             }
         }
         if let Some(config) = &self.config {
-            let benchmarks = config.benchmarks.iter().map(|benchmark| benchmark.name.clone());
+            // A tool stands for the benchmarks that it reports.
+            let has_reported = |name: &str| sources.values().any(|&source| source == name);
+            let own =
+                config.benchmarks.iter().map(|benchmark| benchmark.name.as_str()).filter(|name| !has_reported(name));
+            let benchmarks = own.chain(sources.keys().copied()).map(String::from);
             // One machine need not run every benchmark.
             let is_its = |name: &String| {
                 self.project.globals.machine.is_none()
@@ -102,14 +129,32 @@ impl<'a> Archive<'a> {
     }
 }
 
-/// The config's thresholds for all that a history holds.
-pub(crate) fn thresholds(judging: &Judging, history: &History) -> Rules {
+/// A tool's own name holds only its failures. One that a later run of the commit has not met is over.
+fn forget_mended_failures(Results { runs, series, .. }: &mut Results, tool: &str) {
+    for series in series.iter_mut().filter(|series| series.key.benchmark == tool && series.readings.is_empty()) {
+        let failed: Vec<u32> = series.runs().collect();
+        series.absences.retain(|absence| {
+            let (own, mut later) = (&runs[absence.run as usize], runs.iter().zip(0..).skip(absence.run as usize + 1));
+            let is_retry = |run: &Run| {
+                run.evidence_for() == own.evidence_for()
+                    && (run.machine == own.machine || run.machine.hardware.is_empty())
+            };
+            !later.any(|(run, index)| {
+                is_retry(run) && run.definitions.contains_key(tool) && !run.interrupted && !failed.contains(&index)
+            })
+        });
+    }
+}
+
+/// The config's thresholds for all that a history holds. `sources` gives the tool that a benchmark is from.
+pub(crate) fn thresholds(judging: &Judging, history: &History, sources: &BTreeMap<&str, &str>) -> Rules {
     let mut rules = Rules::default();
     for series in
         history.series().chunk_by(|a, b| (&a.key.benchmark, &a.key.metric) == (&b.key.benchmark, &b.key.metric))
     {
         let name = (series[0].key.benchmark.clone(), series[0].key.metric.name.clone());
-        rules.thresholds.extend(judging.threshold(&name.0, &name.1).map(|threshold| (name, threshold)));
+        let of_tool = sources.get(name.0.as_str()).and_then(|tool| judging.own_threshold(tool, &name.1));
+        rules.thresholds.extend(of_tool.or(judging.threshold(&name.0, &name.1)).map(|threshold| (name, threshold)));
     }
     rules
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use benchsweep_analysis::{Comparison, Standing, Verdict};
-use benchsweep_model::Params;
-use benchsweep_runner::{Duel, Setting};
+use benchsweep_model::{Measurement, Params};
+use benchsweep_runner::{Benchmark, Duel, Setting};
 use miette::Result;
 
 use super::compare::ends;
@@ -56,22 +56,19 @@ impl<'a> Workshop<'a> {
         budget: Option<Duration>,
         still_open: impl Fn(&Standing, &str, &Params) -> bool,
     ) -> Result<(Standing, Pairs<'a>)> {
-        let benchmarks = self
-            .suite
-            .rigs
-            .iter()
-            .flat_map(|rig| rig.benchmarks.iter().map(move |benchmark| (benchmark, &rig.machine)));
-        let bouts = benchmarks
-            .filter(|(benchmark, _)| benchmark.points.iter().any(|point| wanted(&benchmark.name, &point.params)))
-            .map(|(benchmark, machine)| {
-                let duel = Duel::new(
-                    benchmark,
-                    self.suite.host.usable_memory(),
-                    |params| wanted(&benchmark.name, params),
-                    fastrand::u64(..),
-                );
-                Bout { benchmark, machine, duel }
-            });
+        // What a tool reports is only known once it has run.
+        let is_run = |benchmark: &Benchmark, params: &Params| benchmark.is_tool() || wanted(&benchmark.name, params);
+        let bouts = self.suite.benchmarks().filter(|(_, it)| it.points.iter().any(|point| is_run(it, &point.params)));
+        let bouts = bouts.map(|(rig, benchmark)| {
+            let memory = self.suite.host.usable_memory();
+            let duel = Duel::new(benchmark, memory, |params| is_run(benchmark, params), fastrand::u64(..));
+            let place = move |Measurement { key, device, .. }: &Measurement| {
+                let is_wanted = key.benchmark == benchmark.name || self.project.wants_result(benchmark, &key.benchmark);
+                (is_wanted && wanted(&key.benchmark, &key.params))
+                    .then(|| self.machine_of(device.as_ref(), &rig.machine))
+            };
+            Bout { benchmark, place: Box::new(place), duel }
+        });
         self.progress.stage(format!("measuring {} against {}", new.target.label(), old.target.label()));
         let mut pairs = Pairs::new(&self.suite.config.judging);
         let measurers = [&mut old.workspace, &mut new.workspace];

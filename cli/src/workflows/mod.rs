@@ -10,6 +10,8 @@ pub(crate) mod import;
 pub(crate) mod judge;
 pub(crate) mod live;
 pub(crate) mod plan;
+pub(crate) mod recorder;
 pub(crate) mod scratch;
+pub(crate) mod survey;
 pub(crate) mod sweep;
 pub(crate) mod workshop;

@@ -80,8 +80,10 @@ impl Suite {
     pub(crate) fn load(project: &Project, settings: &[Setting]) -> Result<Self> {
         let (config, path) = (project.config()?, project.config_path());
         let names: Vec<String> = config.benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect();
-        let mut chosen: Vec<Benchmark> =
-            config.benchmarks.iter().filter(|benchmark| project.wants_benchmark(&benchmark.name)).cloned().collect();
+        let is_wanted = |benchmark: &&Benchmark| {
+            project.wants_benchmark(&benchmark.name) || (benchmark.is_tool() && project.wants_more_than(&names))
+        };
+        let mut chosen: Vec<Benchmark> = config.benchmarks.iter().filter(is_wanted).cloned().collect();
         if names.is_empty() {
             return Err(miette!(
                 help = "add a [[benchmark]] with a name and a command",
@@ -123,6 +125,10 @@ impl Suite {
         Ok(suite)
     }
 
+    pub(crate) fn benchmarks(&self) -> impl Iterator<Item = (&Rig, &Benchmark)> {
+        self.rigs.iter().flat_map(|rig| rig.benchmarks.iter().map(move |benchmark| (rig, benchmark)))
+    }
+
     /// A job for each machine that has something to measure. Given a store, only what that lacks.
     pub(crate) fn jobs(&self, target: &Target, known: Option<&Store>) -> Result<Vec<Job<'_>>> {
         let mut earlier = known.map(|store| store.runs_of(&target.commit.id)).transpose()?.unwrap_or_default();
@@ -133,7 +139,10 @@ impl Suite {
             };
             let mut own: Vec<Earlier> = earlier.extract_if(.., |earlier| is_same(&earlier.run.machine)).collect();
             let sweeps = rig.benchmarks.iter().map(|benchmark| {
-                let done = finished_points(benchmark, &own);
+                // A compiler's figures are the same on any host.
+                let of_targets =
+                    earlier.iter().filter(|it| benchmark.names_its_devices() && it.run.machine.hardware.is_empty());
+                let done = finished_points(benchmark, own.iter().chain(of_targets));
                 Sweep::new(benchmark, self.host.usable_memory(), |params| !done.contains(params))
             });
             let sweeps = sweeps.filter(|sweep| sweep.points().len() > 0).collect();
@@ -160,12 +169,24 @@ impl Job<'_> {
 
 /// A failure counts, or a commit that never builds would be tried every night. Results of another
 /// definition do not.
-fn finished_points<'a>(benchmark: &Benchmark, runs: &'a [Earlier]) -> HashSet<&'a Params> {
-    let is_current = |earlier: &&Earlier| {
-        earlier.run.definitions.get(&benchmark.name).is_none_or(|hash| *hash == benchmark.definition)
-    };
-    let measurements = runs.iter().filter(is_current).flat_map(|earlier| &earlier.measurements);
-    let finished =
-        measurements.filter(|measurement| measurement.key.benchmark == benchmark.name && !measurement.unfinished);
-    finished.map(|measurement| &measurement.key.params).collect()
+fn finished_points<'a>(benchmark: &'a Benchmark, runs: impl Iterator<Item = &'a Earlier>) -> HashSet<&'a Params> {
+    let mut done = HashSet::new();
+    for Earlier { run, measurements, .. } in runs {
+        let is_current = |name: &String| run.definitions.get(name).map(|hash| *hash == benchmark.definition);
+        let finished =
+            measurements.iter().filter(|measurement| !measurement.unfinished).map(|measurement| &measurement.key);
+        match (benchmark.is_tool(), is_current(&benchmark.name)) {
+            (false, None | Some(true)) => {
+                done.extend(finished.filter(|key| key.benchmark == benchmark.name).map(|key| &key.params))
+            }
+            (true, Some(true)) => {
+                let reported: Vec<&Params> =
+                    finished.filter(|key| is_current(&key.benchmark) == Some(true)).map(|key| &key.params).collect();
+                let points = benchmark.points.iter().map(|point| &point.params);
+                done.extend(points.filter(|point| reported.iter().any(|params| params.includes(point))));
+            }
+            _ => {}
+        }
+    }
+    done
 }

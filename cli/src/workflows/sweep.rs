@@ -1,22 +1,15 @@
 //! Measuring commits into the store: check out, build, sweep, and save as it goes.
 
-use std::collections::BTreeMap;
-
-use benchsweep_model::{Measurement, Run, RunStatus, SeriesKey, counted, excerpt, short_id};
+use benchsweep_model::{Measurement, Run, counted, excerpt, short_id};
 use benchsweep_store::Store;
 use miette::Result;
 
 use super::plan::{Job, Target};
+use super::recorder::{Recorder, Swept};
 use super::workshop::{Place, Tree, Workshop};
 
 /// Past this many in a run, failures are only counted.
 const MOST_FAILURES_SHOWN: usize = 5;
-
-/// A run that has ended, and the last state of what it measured.
-pub(crate) struct Swept {
-    pub(crate) run: Run,
-    pub(crate) measurements: BTreeMap<SeriesKey, Measurement>,
-}
 
 pub(crate) struct Sweeper<'a> {
     workshop: &'a Workshop<'a>,
@@ -46,56 +39,56 @@ impl<'a> Sweeper<'a> {
         let mut runs = Vec::new();
         for job in jobs {
             if !self.workshop.is_interrupted() {
-                runs.push(self.run(job, &mut tree)?);
+                runs.extend(self.run(job, &mut tree)?);
             }
         }
         Ok(Some(runs))
     }
 
-    fn run(&mut self, mut job: Job, tree: &mut Tree) -> Result<Swept> {
-        let (workshop, store) = (self.workshop, self.store);
-        let run = self.begin(&mut job, tree)?;
+    fn run(&mut self, mut job: Job, tree: &mut Tree) -> Result<Vec<Swept>> {
+        let workshop = self.workshop;
+        let mut recorder = self.begin(&mut job, tree)?;
         let built = if job.needs_build() { workshop.build(tree) } else { Ok(()) };
-        let mut swept = Swept { run, measurements: BTreeMap::new() };
-        let mut failures = 0;
+        let mut shown = 0;
         for sweep in job.sweeps {
             let (benchmark, count) = (sweep.benchmark(), sweep.points().len());
-            let place = format!("{}: {}", short_id(&tree.target.commit.id), excerpt(&benchmark.name, 60));
+            let commit = short_id(&tree.target.commit.id);
             match &built {
                 _ if workshop.is_interrupted() => break,
-                Err(reason) if !benchmark.is_built_in() => swept.record(store, sweep.fail(reason))?,
+                Err(reason) if !benchmark.is_built_in() => drop(recorder.record(benchmark, sweep.fail(reason))?),
                 _ => {
-                    workshop.progress.stage(format!("{place}, {}", counted(count, "point")));
-                    sweep.run(&mut tree.workspace, fastrand::u64(..), |step| {
-                        if let Some(failed) = step.measurements.first().filter(|it| it.outcome.status().is_failure()) {
-                            failures += 1;
-                            if failures <= MOST_FAILURES_SHOWN {
-                                workshop.complain(
-                                    format!("{place} {}", failed.key.params.label()).trim_end(),
-                                    failed.outcome.reason(),
-                                );
+                    workshop.progress.stage(format!(
+                        "{commit}: {}, {}",
+                        excerpt(&benchmark.name, 60),
+                        counted(count, "point")
+                    ));
+                    sweep.run(&mut tree.workspace, fastrand::u64(..), |mut step| -> Result<()> {
+                        workshop.progress.advance((self.behind as f64 + step.done * count as f64) / self.total as f64);
+                        step.measurements.retain(|it| {
+                            it.key.benchmark == benchmark.name
+                                || workshop.project.wants_result(benchmark, &it.key.benchmark)
+                        });
+                        for Measurement { key, outcome, .. } in recorder.record(benchmark, step.measurements)? {
+                            shown += 1;
+                            if shown <= MOST_FAILURES_SHOWN {
+                                let place = format!("{commit}: {} {}", excerpt(&key.benchmark, 60), key.params.label());
+                                workshop.complain(place.trim_end(), outcome.reason());
                             }
                         }
-                        workshop.progress.advance((self.behind as f64 + step.done * count as f64) / self.total as f64);
-                        swept.record(store, step.measurements)
+                        Ok(())
                     })?;
                 }
             }
             self.behind += count;
         }
-        swept.run.status = if workshop.is_interrupted() {
-            store.cancel_run(&swept.run.id)?;
-            RunStatus::Cancelled
-        } else {
-            store.finish_run(&swept.run.id)?
-        };
-        Ok(swept)
+        recorder.finish()
     }
 
     /// Stores a new run, or reopens the job's interrupted one.
-    fn begin(&self, job: &mut Job, tree: &Tree) -> Result<Run> {
+    fn begin(&self, job: &mut Job, tree: &Tree) -> Result<Recorder<'a>> {
         let mut run = self.workshop.new_run(tree, job.rig);
         run.definitions = job.each(|benchmark| benchmark.definition.clone());
+        run.definitions.retain(|name, _| self.workshop.project.wants_benchmark(name));
         // Samples from another environment or definition must not be mixed into one run.
         let fits = |earlier: &Run| {
             let agrees = |(name, hash)| earlier.definitions.get(name).is_none_or(|known: &String| known == hash);
@@ -106,21 +99,10 @@ impl<'a> Sweeper<'a> {
             earlier.run.definitions.append(&mut run.definitions);
             run = earlier.run;
         }
-        self.store.begin_run(&run, &job.each(|benchmark| benchmark.axis.clone()))?;
-        Ok(run)
-    }
-}
-
-impl Swept {
-    pub(crate) fn has_values(&self) -> bool {
-        self.measurements.values().any(|measurement| measurement.outcome.value().is_some())
-    }
-
-    fn record(&mut self, store: &Store, measurements: Vec<Measurement>) -> Result<()> {
-        if !measurements.is_empty() {
-            store.record(&self.run.id, &measurements)?;
+        let mut recorder = Recorder::new(self.workshop, self.store, run);
+        if job.sweeps.iter().any(|sweep| !sweep.benchmark().names_its_devices()) {
+            recorder.begin(&job.each(|benchmark| benchmark.axis.clone()))?;
         }
-        self.measurements.extend(measurements.into_iter().map(|measurement| (measurement.key.clone(), measurement)));
-        Ok(())
+        Ok(recorder)
     }
 }

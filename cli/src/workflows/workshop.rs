@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use benchsweep_model::Run;
+use benchsweep_model::{Machine, Run};
 use benchsweep_runner::{Interrupt, Workspace};
 use miette::{Result, miette};
 
@@ -100,10 +100,19 @@ impl<'a> Workshop<'a> {
         self.progress.note(format!("error: {about}: {}", reason.replace('\n', "\n    ")));
     }
 
+    /// The machine of a result that a tool says is of this device, or of none.
+    pub(crate) fn machine_of(&self, device: Option<&Machine>, otherwise: &Machine) -> Machine {
+        match device {
+            Some(gpu) if !gpu.hardware.is_empty() => {
+                Machine::gpu(&gpu.hardware, self.project.machine_name().as_deref())
+            }
+            target => target.unwrap_or(otherwise).clone(),
+        }
+    }
+
     /// A run of a tree on a machine, still without its benchmarks' definitions.
     pub(crate) fn new_run(&self, tree: &Tree, rig: &Rig) -> Run {
-        let mut run =
-            Run::new(&format!("{:024x}", fastrand::u128(..) >> 32), Some(&tree.target.commit.id), rig.machine.clone());
+        let mut run = Run::new(&new_run_id(), Some(&tree.target.commit.id), rig.machine.clone());
         run.dirty = tree.target.dirty.clone();
         run.measured_at = jiff::Timestamp::now().round(jiff::Unit::Millisecond).ok();
         run.environment = self.suite.host.environment(&self.suite.config, &tree.folder);
@@ -112,4 +121,8 @@ impl<'a> Workshop<'a> {
         run.environment.context.extend(origin.map(|url| ("origin".to_owned(), url)));
         run
     }
+}
+
+pub(crate) fn new_run_id() -> String {
+    format!("{:024x}", fastrand::u128(..) >> 32)
 }

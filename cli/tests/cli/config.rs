@@ -9,7 +9,7 @@ fn errors_point_at_the_line_and_suggest_the_nearest_word() {
         ("command = 'x'\ntimout = '1s'", ":4: unknown key `timout`", "did you mean `timeout`?"),
         ("command = 'x {sise}'\ngrid.size = [1]", ":3: unknown placeholder `sise`", "did you mean `size`?"),
         ("kernel = 'matmull'", ":3: unknown kernel `matmull`", "did you mean `matmul`?"),
-        ("command = 'x'\nformat = 'line'", ":4: unknown value `line`", "did you mean `lines`?"),
+        ("command = 'x'\nformat = 'line'", ":4: unknown format `line`", "did you mean `lines`?"),
         (
             "command = 'x'\n\ngrid.n = { powers = [2], form = 1, to = 4 }",
             ":5: unknown key `form`",

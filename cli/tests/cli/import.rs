@@ -106,7 +106,7 @@ fn bad_input_names_its_place_and_nothing_of_the_import_is_stored() {
         ("commit,date,value\na,01/02/2026,1", "bad.csv:2: `01/02/2026` may have the day or the month first"),
         ("commit,value,Value\na,1,2", "bad.csv:1: two columns are named `value`"),
         ("commit,value\n", "bad.csv: the file holds no results"),
-        ("hello", "bad.csv: this is no format"),
+        ("hello", "bad.csv:1: this is no format"),
         ("", "bad.csv: the file is empty"),
     ];
     for (table, message) in cases {

@@ -1,15 +1,16 @@
-//! `table`: one measurement a row, as `export` writes it and as people save it.
+//! Tables, as `export` writes them and as people save them: text, JSON or Parquet, long or wide.
 
-mod header;
-mod read;
-mod write;
+mod columns;
+mod export;
+mod json;
+mod parquet;
+mod rows;
+mod text;
 
-pub use write::TableWriter;
-
-use crate::Format;
-
-pub(crate) const FORMAT: Format =
-    Format { name: "table", recognises: |head| header::Header::find(head).is_some(), read: read::read };
+pub use export::{Encoding, Export, Layout};
+pub(crate) use json::FORMAT as JSON;
+pub(crate) use parquet::FORMAT as PARQUET;
+pub(crate) use text::FORMAT as TEXT;
 
 /// A spreadsheet would run such a cell, so it is written behind an apostrophe. Apostrophes of its
 /// own are looked past, which makes the guard reversible.

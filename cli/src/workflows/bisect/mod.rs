@@ -4,18 +4,17 @@
 mod search;
 mod symptom;
 
-use std::collections::BTreeMap;
-
-use benchsweep_analysis::{Change, Compared, Kind, Verdict};
+use benchsweep_analysis::{Change, Compared, Kind, Standing, Verdict};
 use benchsweep_model::{Commit, Measurement, Params, Run, counted};
 use benchsweep_report::name_commit;
-use benchsweep_runner::Sweep;
+use benchsweep_runner::{Benchmark, Sweep};
 use benchsweep_store::Store;
 use miette::{Result, miette};
 use serde::{Deserialize, Serialize};
 
 use super::duel::is_unsettled;
 use super::plan::Target;
+use super::recorder::Recorder;
 use super::workshop::{Place, Tree, Workshop};
 use search::{Answer, search};
 use symptom::{MOST_POINTS, Symptom};
@@ -177,10 +176,10 @@ impl Bisect<'_> {
             .filter_map(|compared| Some((Symptom::of(compared)?, Some(compared.clone()))));
         let found = symptoms.find(|(symptom, _)| expected.is_none_or(|expected| expected.is_mostly(symptom)));
         let symptom = found.as_ref().map(|(symptom, _)| symptom).or(expected);
-        self.save(&old, pairs.measurements(0), None)?;
+        self.save(&old, |it| pairs.measurements(it, 0), None)?;
         self.save(
             &new,
-            pairs.measurements(1),
+            |it| pairs.measurements(it, 1),
             symptom.filter(|_| expected.is_none()).map(|symptom| (symptom, Answer::Bad)),
         )?;
         Ok(found)
@@ -189,7 +188,7 @@ impl Bisect<'_> {
     fn probe(&self, reference: &mut Tree, commit: &Commit, symptom: &Symptom, may_recall: bool) -> Result<Answer> {
         let is_here = |run: &Run| {
             self.workshop.suite.rigs.iter().any(|rig| {
-                rig.machine.name == run.machine.name
+                (rig.machine.name == run.machine.name || run.machine.hardware.is_empty())
                     && rig.benchmarks.iter().all(|benchmark| {
                         run.definitions.get(&benchmark.name).is_none_or(|hash| *hash == benchmark.definition)
                     })
@@ -215,25 +214,21 @@ impl Bisect<'_> {
 
     fn measure(&self, reference: &mut Tree, commit: &Commit, symptom: &Symptom) -> Result<Answer> {
         let (mut tree, built) = self.built(commit, Place::SecondCheckout)?;
-        let (answer, measurements) = match (symptom, built) {
-            (Symptom::NoBuild, built) => (if built.is_ok() { Answer::Good } else { Answer::Bad }, Vec::new()),
+        let wanted = |benchmark: &str, point: &Params| symptom.shows_at(benchmark, point);
+        match (symptom, built) {
+            (Symptom::NoBuild, built) => Ok(if built.is_ok() { Answer::Good } else { Answer::Bad }),
             (_, Err(reason)) => {
-                let benchmarks = self.workshop.suite.rigs.iter().flat_map(|rig| &rig.benchmarks);
-                let sweeps = benchmarks.map(|benchmark| {
-                    Sweep::new(benchmark, f64::INFINITY, |point| symptom.shows_at(&benchmark.name, point))
-                });
-                (Answer::Skip, sweeps.flat_map(|sweep| sweep.fail(&reason)).collect())
+                let failed =
+                    |it: &Benchmark| Sweep::new(it, f64::INFINITY, |point| wanted(&it.name, point)).fail(&reason);
+                self.save(&tree, failed, Some((symptom, Answer::Skip))).map(|()| Answer::Skip)
             }
             (_, Ok(())) => {
-                let wanted = |benchmark: &str, point: &Params| symptom.shows_at(benchmark, point);
-                let (standing, pairs) =
-                    self.workshop
-                        .duel([reference, &mut tree], &wanted, None, |standing, _, _| !symptom.answer(standing).1)?;
-                (symptom.answer(&standing).0, pairs.measurements(1))
+                let is_open = |standing: &Standing, _: &str, _: &Params| !symptom.answer(standing).1;
+                let (standing, pairs) = self.workshop.duel([reference, &mut tree], &wanted, None, is_open)?;
+                let answer = symptom.answer(&standing).0;
+                self.save(&tree, |it| pairs.measurements(it, 1), Some((symptom, answer))).map(|()| answer)
             }
-        };
-        self.save(&tree, measurements, Some((symptom, answer)))?;
-        Ok(answer)
+        }
     }
 
     fn built(&self, commit: &Commit, place: Place) -> Result<(Tree, Result<(), String>)> {
@@ -242,31 +237,24 @@ impl Bisect<'_> {
         self.workshop.go_on().map(|()| (tree, built))
     }
 
-    /// Stores measurements as an ordinary run of their commit.
-    fn save(&self, tree: &Tree, measurements: Vec<Measurement>, answer: Option<(&Symptom, Answer)>) -> Result<()> {
+    /// Stores each benchmark's measurements, as ordinary runs of their commit.
+    fn save(
+        &self,
+        tree: &Tree,
+        measured: impl Fn(&Benchmark) -> Vec<Measurement>,
+        answer: Option<(&Symptom, Answer)>,
+    ) -> Result<()> {
+        let note = answer.map(|(symptom, answer)| Note { quest: self.quest.clone(), symptom: symptom.name(), answer });
         for rig in &self.workshop.suite.rigs {
-            let benchmarks = || {
-                rig.benchmarks.iter().filter(|benchmark| {
-                    measurements.iter().any(|measurement| measurement.key.benchmark == benchmark.name)
-                })
-            };
-            let own: Vec<Measurement> = measurements
+            let mut run = self.workshop.new_run(tree, rig);
+            run.environment
+                .context
+                .extend(note.iter().flat_map(serde_json::to_string).map(|note| (NOTE.to_owned(), note)));
+            let mut recorder = Recorder::new(self.workshop, self.store, run);
+            rig.benchmarks
                 .iter()
-                .filter(|it| benchmarks().any(|benchmark| benchmark.name == it.key.benchmark))
-                .cloned()
-                .collect();
-            if !own.is_empty() {
-                let mut run = self.workshop.new_run(tree, rig);
-                run.definitions =
-                    benchmarks().map(|benchmark| (benchmark.name.clone(), benchmark.definition.clone())).collect();
-                let note = answer.and_then(|(symptom, answer)| {
-                    serde_json::to_string(&Note { quest: self.quest.clone(), symptom: symptom.name(), answer }).ok()
-                });
-                run.environment.context.extend(note.map(|note| (NOTE.to_owned(), note)));
-                self.store.begin_run(&run, &BTreeMap::new())?;
-                self.store.record(&run.id, &own)?;
-                self.store.finish_run(&run.id)?;
-            }
+                .try_for_each(|benchmark| recorder.record(benchmark, measured(benchmark)).map(drop))?;
+            recorder.finish()?;
         }
         Ok(())
     }

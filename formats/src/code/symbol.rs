@@ -1,0 +1,76 @@
+//! From a symbol to a name that people can read, and that the next build will have too.
+
+use std::fmt;
+
+use benchsweep_model::{digest, excerpt};
+
+use crate::log::pattern;
+
+/// A longer name loses its middle, and gains a hash of the whole.
+const LONGEST: usize = 300;
+/// Demangling can blow a short symbol up without bound.
+const LONGEST_DEMANGLED: usize = 100_000;
+
+pub(super) fn lasting_name(symbol: &str) -> String {
+    let symbol = symbol.trim_matches(['"', '\'']).trim_start_matches("\\01");
+    let symbol = pattern!(r"\.(?:llvm|__uniq)\.[0-9A-F]+").replace_all(symbol, "");
+    let name = demangled(&symbol).unwrap_or_else(|| symbol.into_owned());
+    let name = pattern!(r"::h[0-9a-f]{16}$|_INTERNAL_\w+::").replace_all(&name, "");
+    let name = pattern!(r"^((?:julia|japi[13]|jfptr|jlcapi|jsysw)_[^(]*?)_[0-9]+(\(|$)").replace(&name, "$1$2");
+    if name.chars().count() <= LONGEST {
+        name.into_owned()
+    } else {
+        format!("{} #{}", excerpt(&name, LONGEST), &digest([&*name])[..8])
+    }
+}
+
+fn demangled(symbol: &str) -> Option<String> {
+    let mut name = Bounded(String::new());
+    match rustc_demangle::try_demangle(symbol) {
+        Ok(rust) => fmt::write(&mut name, format_args!("{rust:#}")).ok()?,
+        // Left to itself, the demangler would take a C function `f` for the type `float`.
+        Err(_) if symbol.trim_start_matches('_').starts_with('Z') && symbol.starts_with('_') => {
+            let parsed = cpp_demangle::Symbol::new(symbol).ok()?;
+            parsed.structured_demangle(&mut name, &cpp_demangle::DemangleOptions::new()).ok()?;
+        }
+        Err(_) => return None,
+    }
+    Some(name.0)
+}
+
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0 += text;
+        if self.0.len() > LONGEST_DEMANGLED { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_changes_with_every_build_is_dropped() {
+        for (symbol, name) in [
+            ("_ZN4geom4area17h0123456789abcdefE", "geom::area"),
+            ("_ZN4geom4area17hfedcba9876543210E.llvm.1234", "geom::area"),
+            ("_RNvCs1234_4geom4area", "geom::area"),
+            ("_Z4axpyfPf", "axpy(float, float*)"),
+            ("_Z4axpydPd", "axpy(double, double*)"),
+            ("\"julia_push!_1234\"", "julia_push!"),
+            ("_Z15julia_vadd_1812Pf", "julia_vadd(float*)"),
+            ("f", "f"),
+            ("stage_2", "stage_2"),
+        ] {
+            assert_eq!(lasting_name(symbol), name);
+        }
+    }
+
+    #[test]
+    fn long_names_that_differ_in_the_middle_stay_apart() {
+        let [a, b] = ["a", "b"].map(|middle| lasting_name(&format!("{0}{middle}{0}", "x".repeat(3000))));
+        assert!(a != b && a.len() < 400);
+    }
+}

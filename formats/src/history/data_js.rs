@@ -1,0 +1,116 @@
+//! github-action-benchmark's `data.js`. Each suite is a machine, which is what suites mostly stand for.
+
+use std::collections::BTreeMap;
+
+use benchsweep_model::{Direction, Unit, excerpt};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::format::{Format, Reader};
+use crate::json::{self, Json};
+use crate::sheet::{Entry, Measure, Origin};
+use crate::timing::gha_custom::Bench;
+use crate::timing::{go, google, pytest};
+use crate::{Problem, Sheet, cell};
+
+pub(crate) const FORMAT: Format = Format {
+    names: &["gha-data-js"],
+    reader: Reader::Json(|json| json.has("entries") && (json.has("lastUpdate") || json.has("repoUrl")), read),
+};
+
+#[derive(Deserialize)]
+struct Run {
+    commit: Commit,
+    date: Option<f64>,
+    #[serde(default)]
+    tool: String,
+    benches: Vec<Bench>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    id: String,
+    message: Option<String>,
+    timestamp: Option<String>,
+}
+
+fn read(json: &Json, sheet: &mut Sheet) -> Result<(), Problem> {
+    let Some(entries) = json.get("entries") else { return Ok(()) };
+    let url = json.get("repoUrl").and_then(|url| url.parse::<String>().ok());
+    let url = url.filter(|url| url.starts_with("https://") && !url.contains('@'));
+    for suite in entries.keys() {
+        for (index, (line, Run { commit, date, tool, benches })) in entries.list(suite)?.into_iter().enumerate() {
+            let measured_at = date.and_then(|date| Timestamp::from_millisecond(date as i64).ok());
+            let run = sheet.run(Origin {
+                commit: Some(commit.id),
+                subject: excerpt(commit.message.unwrap_or_default().lines().next().unwrap_or(""), 200),
+                date: commit.timestamp.and_then(|time| cell::date(&time, None).ok()).or(measured_at),
+                machine: Some(suite.to_owned()),
+                // A commit may have been measured twice, and the action drops its oldest runs.
+                label: date.unwrap_or(index as f64).to_string(),
+                measured_at,
+                context: url.iter().map(|url| ("origin".to_owned(), url.clone())).collect(),
+                ..Origin::default()
+            });
+            match tool.as_str() {
+                "go" => add_go(&benches, run, line, sheet)?,
+                "googlecpp" => {
+                    google::add_rows(&Vec::from_iter(benches.iter().map(|it| (line, google_row(it)))), run, sheet)?
+                }
+                _ => benches.iter().try_for_each(|bench| add(bench, &tool, run, line, sheet))?,
+            }
+        }
+    }
+    Ok(())
+}
+
+fn add(bench: &Bench, tool: &str, run: usize, line: u32, sheet: &mut Sheet) -> Result<(), Problem> {
+    let mut entry = sheet.entry(run, &bench.name, line);
+    let listed = bench.name.strip_suffix(" )").and_then(|name| name.split_once(" ( "));
+    if tool == "pytest" {
+        (entry.name, entry.params) = pytest::split(&bench.name);
+    } else if let Some((name, params)) = listed
+        && let Ok(params) = serde_json::from_str::<BTreeMap<String, Value>>(params)
+    {
+        (entry.name, entry.params) = (name.to_owned(), json::params(&params));
+    }
+    let unit = bench.unit.as_deref().unwrap_or("");
+    let measure = match tool {
+        "pytest" | "benchmarkjs" | "customBiggerIsBetter" => Measure::of_unit(unit).better(Direction::Higher),
+        // A suite has one direction for the action, but a rate is never better when lower.
+        _ if Unit::parse(unit).base().ends_with("/s") => Measure::of_unit(unit),
+        _ => Measure::of_unit(unit).better(Direction::Lower),
+    };
+    sheet.tell_apart(&mut entry);
+    sheet.value(&entry, measure, bench.value.0)
+}
+
+fn google_row(bench: &Bench) -> google::Row {
+    let time_unit = bench.unit.clone().filter(|unit| Unit::parse(unit).base() == "s");
+    google::Row { name: bench.name.clone(), real_time: Some(bench.value), time_unit, ..google::Row::default() }
+}
+
+/// A line's further figures are stuck in the unit, or split out as `NAME - UNIT`, or both.
+fn add_go(benches: &[Bench], run: usize, line: u32, sheet: &mut Sheet) -> Result<(), Problem> {
+    let mut whole = "";
+    for bench in benches {
+        let unit = bench.unit.as_deref().unwrap_or("");
+        let split_out = bench.name.strip_suffix(unit).and_then(|name| name.strip_suffix(" - "));
+        if split_out == Some(whole) {
+            continue;
+        }
+        let words: Vec<&str> = unit.split_whitespace().collect();
+        whole = if words.len() > 1 { &bench.name } else { "" };
+        let name = split_out.unwrap_or(&bench.name);
+        let (name, package) =
+            name.strip_suffix(')').and_then(|name| name.split_once(" (")).map_or((name, None), |it| (it.0, Some(it.1)));
+        let mut entry = Entry { is_sample: true, ..sheet.entry(run, name, line) };
+        package.into_iter().for_each(|package| drop(entry.params.insert("pkg", package.into())));
+        sheet.value(&entry, go::measure(words.first().unwrap_or(&"ns/op"), None), bench.value.0)?;
+        for pair in words.get(1..).unwrap_or_default().chunks_exact(2) {
+            sheet.value(&entry, go::measure(pair[1], None), pair[0].parse().unwrap_or(f64::NAN))?;
+        }
+    }
+    Ok(())
+}

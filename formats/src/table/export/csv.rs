@@ -1,0 +1,36 @@
+use std::io::{self, Write};
+
+use super::{Cell, Sink};
+use crate::table::needs_guard;
+
+pub(super) struct Writer<W: Write>(csv::Writer<W>);
+
+impl<W: Write> Writer<W> {
+    pub(super) fn new(out: W, columns: &[(String, Cell)]) -> io::Result<Self> {
+        let mut writer = Self(csv::Writer::from_writer(out));
+        writer.write(columns.iter().map(|(name, _)| Cell::Text(name.clone())).collect())?;
+        Ok(writer)
+    }
+}
+
+impl<W: Write> Sink for Writer<W> {
+    fn write(&mut self, row: Vec<Cell>) -> io::Result<()> {
+        let guarded = |text: String| if needs_guard(&text) { format!("'{text}") } else { text };
+        let cells = row.into_iter().map(|cell| match cell {
+            Cell::Text(text) => guarded(text),
+            Cell::Number(number) => number.map(|number| number.to_string()).unwrap_or_default(),
+            Cell::Time(time) => time.map(|time| time.to_string()).unwrap_or_default(),
+            Cell::Flag(flag) => flag.to_string(),
+            Cell::Numbers(numbers) => guarded(numbers.iter().map(f64::to_string).collect::<Vec<_>>().join(" ")),
+        });
+        // csv's own conversion hides the kind, and a closed pipe must stay recognisable.
+        self.0.write_record(cells).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => io::Error::other(format!("{other:?}")),
+        })
+    }
+
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.0.flush()
+    }
+}

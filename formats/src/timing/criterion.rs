@@ -1,0 +1,123 @@
+//! criterion's samples: from its folder, or from cargo-criterion's messages.
+
+use std::path::{Path, PathBuf};
+
+use benchsweep_model::{Unit, Work};
+use serde::Deserialize;
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use crate::format::{Format, Reader};
+use crate::json::{self, Json, Number};
+use crate::sheet::Measure;
+use crate::{Problem, Sheet};
+
+pub(crate) const FOLDER: Format = Format {
+    names: &["criterion", "criterion-dir"],
+    reader: Reader::Folder(|folder| leaves(folder).next().is_some(), read_folder),
+};
+
+pub(crate) const MESSAGES: Format = Format {
+    names: &["cargo-criterion", "criterion"],
+    reader: Reader::Json(|json| json.has("reason") && json.has("measured_values"), read_message),
+};
+
+#[derive(Deserialize)]
+struct Id {
+    group_id: String,
+    function_id: Option<String>,
+    value_str: Option<String>,
+    #[serde(default)]
+    throughput: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "criterion's samples")]
+enum Sample {
+    Old(Vec<f64>, Vec<f64>),
+    New { iters: Vec<f64>, times: Vec<f64> },
+}
+
+#[derive(Deserialize)]
+struct Estimates {
+    #[serde(alias = "Median")]
+    median: Estimate,
+}
+
+#[derive(Deserialize)]
+struct Estimate {
+    point_estimate: f64,
+}
+
+/// The folders of the newest results. Their siblings are baselines, and earlier runs.
+fn leaves(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let folders = WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path());
+    folders.filter(|path| path.ends_with("new") && path.join("benchmark.json").is_file())
+}
+
+fn read_folder(folder: &Path, sheet: &mut Sheet) -> Result<(), Problem> {
+    let run = sheet.only_run();
+    for leaf in leaves(folder) {
+        let id: Id = json::parse_file(&leaf.join("benchmark.json"))?;
+        let parts: Vec<String> = [Some(id.group_id), id.function_id, id.value_str].into_iter().flatten().collect();
+        let mut entry = sheet.entry(run, &parts.join("/"), 1);
+        entry.work = work(&id.throughput, "");
+        sheet.tell_apart(&mut entry);
+        let (samples, estimates) = (leaf.join("sample.json"), leaf.join("estimates.json"));
+        if samples.exists() || !estimates.exists() {
+            let (Sample::Old(iters, times) | Sample::New { iters, times }) = json::parse_file(&samples)?;
+            let added = each(&times, &iters, 1).and_then(|times| sheet.samples(&entry, Measure::time("ns"), times));
+            added.map_err(|problem| problem.within(&samples))?;
+        } else {
+            let median = json::parse_file::<Estimates>(&estimates)?.median.point_estimate;
+            sheet.value(&entry, Measure::time("ns"), median).map_err(|problem| problem.within(&estimates))?;
+        }
+    }
+    Ok(())
+}
+
+/// From `{"Bytes": 1024}`, or `{"ElementsAndBytes": {"elements": 256, "bytes": 1024}}`.
+fn work(throughput: &Value, kind: &str) -> Work {
+    match (throughput, throughput.as_f64()) {
+        (Value::Object(kinds), _) => kinds.iter().flat_map(|(kind, amount)| work(amount, kind)).collect(),
+        (_, Some(amount)) => Work::from([(kind.trim_end_matches("Decimal").to_lowercase(), amount)]),
+        _ => Work::new(),
+    }
+}
+
+#[derive(Deserialize)]
+struct Message {
+    id: String,
+    iteration_count: Vec<f64>,
+    measured_values: Vec<f64>,
+    unit: String,
+    #[serde(default)]
+    throughput: Vec<Throughput>,
+}
+
+#[derive(Deserialize)]
+struct Throughput {
+    per_iteration: Number,
+    unit: String,
+}
+
+fn read_message(json: &Json, sheet: &mut Sheet) -> Result<(), Problem> {
+    let (message, run): (Message, _) = (json.parse()?, sheet.only_run());
+    let mut entry = sheet.entry(run, &message.id, json.line);
+    let amounts = message.throughput.into_iter().map(|it| (it.unit, it.per_iteration.0));
+    entry.work = amounts.filter(|(_, amount)| amount.is_finite()).collect();
+    // A measurement of the user's own may count cycles, or anything else.
+    let measure = match Unit::parse(&message.unit).base() {
+        "s" => Measure::time(&message.unit),
+        _ => Measure::of_unit(&message.unit).better(benchsweep_model::Direction::Lower),
+    };
+    sheet.samples(&entry, measure, each(&message.measured_values, &message.iteration_count, json.line)?)
+}
+
+/// Each sample's total, divided by its iterations.
+fn each(totals: &[f64], iterations: &[f64], line: u32) -> Result<Vec<f64>, Problem> {
+    if totals.len() != iterations.len() {
+        return Err(Problem::cut_short("the list of samples", line));
+    }
+    Ok(totals.iter().zip(iterations).map(|(total, count)| total / count).collect())
+}

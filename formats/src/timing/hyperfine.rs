@@ -1,0 +1,110 @@
+//! hyperfine's JSON, in which a scan's values are already filled into each command.
+
+use std::collections::{BTreeMap, HashMap};
+
+use benchsweep_model::{Metric, excerpt};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::format::{Format, Reader};
+use crate::json::{self, Json};
+use crate::sheet::{Entry, Measure};
+use crate::{Problem, Sheet, name};
+
+pub(crate) const FORMAT: Format = Format {
+    names: &["hyperfine"],
+    reader: Reader::Json(
+        |json| json.get("results").and_then(|it| it.first()).is_some_and(|it| it.has("command")),
+        read,
+    ),
+};
+
+#[derive(Deserialize)]
+struct Timed {
+    command: String,
+    mean: f64,
+    median: Option<f64>,
+    user: Option<f64>,
+    system: Option<f64>,
+    times: Option<Vec<f64>>,
+    memory_usage_byte: Option<Vec<f64>>,
+    #[serde(default)]
+    exit_codes: Vec<Option<i64>>,
+    #[serde(default)]
+    parameters: BTreeMap<String, Value>,
+    /// The one value of a scan, in releases before 1.11.
+    parameter: Option<String>,
+}
+
+fn read(json: &Json, sheet: &mut Sheet) -> Result<(), Problem> {
+    let (run, mut results) = (sheet.only_run(), json.list::<Timed>("results")?);
+    // Every command is run at every point, so the nth result at each point is of the same command.
+    let (mut commands, mut seen) = (Vec::<Vec<_>>::new(), HashMap::<String, usize>::new());
+    results
+        .iter_mut()
+        .for_each(|(_, it)| it.parameters.extend(it.parameter.take().map(|n| ("n".to_owned(), n.into()))));
+    for result in &results {
+        let count = seen.entry(json::params(&result.1.parameters).to_string()).or_default();
+        commands.resize(commands.len().max(*count + 1), Vec::new());
+        commands[*count].push(result);
+        *count += 1;
+    }
+    for scan in commands {
+        let shared = template(&scan.iter().map(|(_, timed)| timed).collect::<Vec<_>>());
+        for (line, timed) in scan {
+            let name = shared.clone().or_else(|| template(&[timed])).unwrap_or_default();
+            let values = timed.parameters.iter().filter(|(key, _)| !key.trim().is_empty());
+            let params = values.map(|(key, value)| (key.trim(), name::value(&json::text(value), sheet.options.kilo)));
+            let mut entry = Entry { run, name, params: params.collect(), line: *line, ..Entry::default() };
+            sheet.tell_apart(&mut entry);
+            add(timed, &entry, sheet)?;
+        }
+    }
+    Ok(())
+}
+
+fn add(timed: &Timed, entry: &Entry, sheet: &mut Sheet) -> Result<(), Problem> {
+    // hyperfine only times a failing command when told to, so the time is what its user wants.
+    if timed.exit_codes.iter().any(|&code| code != Some(0)) {
+        sheet.warn(format!("`{}` failed, yet was timed; its time is kept", excerpt(&timed.command, 80)));
+    }
+    match &timed.times {
+        Some(times) => sheet.samples(entry, Measure::time("s"), times.iter().copied())?,
+        None => sheet.value(entry, Measure::time("s"), timed.median.unwrap_or(timed.mean))?,
+    }
+    if let Some((user, system)) = timed.user.zip(timed.system) {
+        sheet.value(entry, Measure::new(Metric::CPU_TIME, "s"), user + system)?;
+    }
+    let peaks = timed.memory_usage_byte.iter().flatten().copied().filter(|&bytes| bytes > 0.0).collect::<Vec<_>>();
+    if peaks.is_empty() { Ok(()) } else { sheet.samples(entry, Measure::new(Metric::PEAK_MEMORY, "B"), peaks) }
+}
+
+/// The command with `{name}` wherever each of the results has its own value of that parameter.
+fn template(scan: &[&Timed]) -> Option<String> {
+    let mut rests: Vec<&str> = scan.iter().map(|timed| timed.command.as_str()).collect();
+    let mut template = String::new();
+    while let Some(next) = rests[0].chars().next().filter(|_| template.len() < 4096) {
+        let filled = scan[0].parameters.keys().take(32).find_map(|name| {
+            let values: Vec<_> =
+                scan.iter().map(|it| it.parameters.get(name).map(json::text)).collect::<Option<_>>()?;
+            let after: Vec<&str> =
+                rests.iter().zip(&values).map(|(rest, it)| rest.strip_prefix(&**it)).collect::<Option<_>>()?;
+            // A value that never varies shows only by standing apart: the 5 of `md5sum` is none.
+            let stands_apart = !values[0].is_empty()
+                && !after[0].starts_with(char::is_alphanumeric)
+                && !template.ends_with(|c: char| {
+                    c.is_numeric() || (c.is_alphabetic() && values[0].starts_with(char::is_alphabetic))
+                });
+            let varies = values.iter().any(|value| *value != values[0]);
+            (varies || stands_apart).then_some((name, after))
+        });
+        match filled {
+            Some((name, after)) => (template, rests) = (format!("{template}{{{name}}}"), after),
+            None => {
+                rests = rests.iter().map(|rest| rest.strip_prefix(next)).collect::<Option<_>>()?;
+                template.push(next);
+            }
+        }
+    }
+    (scan.len() == 1 || rests.iter().all(|rest| rest.is_empty())).then(|| template + rests[0])
+}

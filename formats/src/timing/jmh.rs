@@ -1,0 +1,98 @@
+//! JMH's JSON.
+
+use std::collections::BTreeMap;
+
+use benchsweep_model::Direction;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{ALLOCATED, throughput};
+use crate::format::{Format, Reader};
+use crate::json::{self, Json, Number};
+use crate::sheet::{Entry, Measure, Origin};
+use crate::{Problem, Sheet, name};
+
+pub(crate) const FORMAT: Format = Format {
+    names: &["jmh"],
+    reader: Reader::Json(|json| json.first().is_some_and(|it| it.has("primaryMetric")), read),
+};
+
+/// A histogram of more samples than this is kept as so many evenly spaced quantiles. Being odd, they hold its median.
+const MOST_SAMPLES: f64 = 1001.0;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Benchmark {
+    benchmark: String,
+    mode: String,
+    threads: Option<f64>,
+    vm_version: Option<String>,
+    #[serde(default)]
+    params: BTreeMap<String, Value>,
+    primary_metric: Score,
+    #[serde(default)]
+    secondary_metrics: BTreeMap<String, Score>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Score {
+    score: Number,
+    score_unit: String,
+    #[serde(default)]
+    score_percentiles: BTreeMap<String, Number>,
+    /// By fork and iteration.
+    #[serde(default)]
+    raw_data: Vec<Vec<Number>>,
+    #[serde(default)]
+    raw_data_histogram: Vec<Vec<Vec<(Number, f64)>>>,
+}
+
+fn read(json: &Json, sheet: &mut Sheet) -> Result<(), Problem> {
+    for item in json.items() {
+        let Benchmark { benchmark, mode, threads, vm_version, params, primary_metric, secondary_metrics } =
+            item.parse()?;
+        let run = sheet.run(Origin::default().with("java", vm_version.as_deref()));
+        let mut entry =
+            Entry { run, name: benchmark, params: json::params(&params), line: item.line, ..Entry::default() };
+        threads.into_iter().for_each(|threads| name::add(&mut entry.params, "threads", threads.into()));
+        name::add(&mut entry.params, "mode", mode.as_str().into());
+        sheet.tell_apart(&mut entry);
+        let unit = &primary_metric.score_unit;
+        primary_metric.add(&entry, if mode == "thrpt" { throughput(unit) } else { Measure::time(unit) }, sheet)?;
+        for (name, score) in &secondary_metrics {
+            let (name, unit) = (name.trim_start_matches('·'), &score.score_unit);
+            let measure = match name {
+                "gc.alloc.rate.norm" => ALLOCATED,
+                // These rise and fall with the speed, and are better neither way.
+                _ if name.starts_with("gc.") => Measure::new(name, unit).better(Direction::Neither),
+                // A percentile says again what the samples do.
+                _ if crate::log::pattern!(r"(?:^|·)p[01]\.[0-9]+$").is_match(name) => continue,
+                _ => Measure::new(name, unit),
+            };
+            score.add(&entry, measure, sheet)?;
+        }
+    }
+    Ok(())
+}
+
+impl Score {
+    fn add(&self, entry: &Entry, measure: Measure, sheet: &mut Sheet) -> Result<(), Problem> {
+        let samples: Vec<f64> = self.raw_data.iter().flatten().map(|sample| sample.0).chain(self.histogram()).collect();
+        match samples.is_empty() {
+            true => sheet.value(entry, measure, self.score_percentiles.get("50.0").unwrap_or(&self.score).0),
+            false => sheet.samples(entry, measure, samples),
+        }
+    }
+
+    fn histogram(&self) -> Vec<f64> {
+        let bins = self.raw_data_histogram.iter().flatten().flatten();
+        let mut bins: Vec<(f64, f64)> = bins.map(|&(value, count)| (value.0, count)).filter(|it| it.1 > 0.0).collect();
+        bins.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut total = 0.0;
+        bins.iter_mut().for_each(|bin| (total, bin.1) = (total + bin.1, total + bin.1));
+        let count = total.min(MOST_SAMPLES);
+        let ranks = (0..count as usize).map(|index| (index as f64 + 0.5) * total / count);
+        ranks.filter_map(|rank| Some(bins.get(bins.partition_point(|&(_, below)| below < rank))?.0)).collect()
+    }
+}

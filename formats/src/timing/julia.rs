@@ -1,0 +1,92 @@
+//! What Julia's BenchmarkTools saves, bare or within PkgBenchmark's file.
+
+use benchsweep_model::Hardware;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{ALLOCATED, ALLOCATIONS};
+use crate::format::{Format, Reader};
+use crate::json::{self, Json};
+use crate::log::pattern;
+use crate::sheet::{Measure, Origin};
+use crate::{Problem, Sheet, cell};
+
+pub(crate) const FORMAT: Format = Format { names: &["julia"], reader: Reader::Json(recognises, read) };
+
+#[derive(Deserialize)]
+struct Wrapper {
+    benchmarkgroup: String,
+    commit: Option<String>,
+    date: Option<String>,
+    #[serde(default)]
+    vinfo: String,
+}
+
+fn recognises(json: &Json) -> bool {
+    let is_type = |name: String| pattern!(r"^(?:BenchmarkTools\.)?(?:BenchmarkGroup|Trial|Parameters)").is_match(&name);
+    let is_typed = |first: &Json| first.parse().is_ok_and(is_type);
+    let is_saved =
+        |first: Json| first.has("BenchmarkTools") || is_typed(&first) || first.first().is_some_and(|it| is_typed(&it));
+    json.has("benchmarkgroup") || json.first().is_some_and(is_saved)
+}
+
+fn read(json: &Json, sheet: &mut Sheet) -> Result<(), Problem> {
+    let (saved, origin): (Value, Origin) = match json.has("benchmarkgroup") {
+        true => {
+            let wrapper: Wrapper = json.parse()?;
+            (Json::new(&wrapper.benchmarkgroup, json.line).parse()?, origin(&wrapper))
+        }
+        false => (json.parse()?, Origin::default()),
+    };
+    let run = sheet.run(origin.with("julia", saved[0]["Julia"].as_str()));
+    add(&saved, &[], run, json.line, sheet)
+}
+
+fn add(value: &Value, path: &[&str], run: usize, line: u32, sheet: &mut Sheet) -> Result<(), Problem> {
+    let Some(kind) = value[0].as_str() else {
+        return value.as_array().into_iter().flatten().try_for_each(|item| add(item, path, run, line, sheet));
+    };
+    let (kind, body) = (kind.trim_start_matches("BenchmarkTools."), &value[1]);
+    if kind == "BenchmarkGroup" {
+        let mut members = body["data"].as_object().into_iter().flatten();
+        return members.try_for_each(|(key, item)| add(item, &[path, &parts(key)].concat(), run, line, sheet));
+    } else if kind != "Trial" && kind != "TrialEstimate" {
+        return Ok(());
+    }
+    // Keys that are only numbers are sizes, even at the top.
+    let is_unnamed = path.first().is_some_and(|key| key.parse::<f64>().is_ok());
+    let mut entry = sheet.entry(run, &format!("{}{}", if is_unnamed { "/" } else { "" }, path.join("/")), line);
+    sheet.tell_apart(&mut entry);
+    match body["times"].as_array() {
+        Some(times) => sheet.samples(&entry, Measure::time("ns"), times.iter().filter_map(json::number))?,
+        None => sheet.value(&entry, Measure::time("ns"), json::number(&body["time"]).unwrap_or(f64::NAN))?,
+    }
+    let counts = [(ALLOCATED, &body["memory"]), (ALLOCATIONS, &body["allocs"])].into_iter();
+    counts
+        .filter_map(|(measure, count)| Some((measure, count.as_f64()?)))
+        .try_for_each(|(measure, count)| sheet.value(&entry, measure, count))
+}
+
+/// The items of a key that is a tuple, as in `("sum", 1024)`.
+fn parts(key: &str) -> Vec<&str> {
+    match key.strip_prefix('(').and_then(|key| key.strip_suffix(')')).filter(|items| !items.contains(['(', '{', '['])) {
+        Some(items) => {
+            items.split(',').map(|item| item.trim().trim_matches(['"', ':'])).filter(|it| !it.is_empty()).collect()
+        }
+        None => vec![key],
+    }
+}
+
+fn origin(Wrapper { commit, date, vinfo, .. }: &Wrapper) -> Origin {
+    let find = |pattern: &regex::Regex| pattern.captures(vinfo).map(|found| found[1].to_owned()).unwrap_or_default();
+    let mut hardware = Hardware::default();
+    hardware.cpu = find(pattern!(r"CPU: (?:[0-9]+ × )?([^:\n]+)"));
+    (hardware.os, hardware.arch) = (find(pattern!(r"OS: (\w+)")), find(pattern!(r"OS: \w+ \((\w+)")));
+    hardware.memory = find(pattern!(r"Memory: ([0-9.]+) GB")).parse().ok().map(|gib: f64| (gib * 2f64.powi(30)) as u64);
+    Origin {
+        commit: commit.clone().filter(|id| pattern!("^[0-9a-f]{7,}$").is_match(id)),
+        dirty: commit.as_deref() == Some("dirty"),
+        measured_at: date.as_ref().and_then(|date| cell::date(date, None).ok()),
+        ..Origin::on(&hardware)
+    }
+}

@@ -1,0 +1,109 @@
+//! pytest-benchmark's JSON.
+
+use std::collections::BTreeMap;
+
+use benchsweep_model::{Hardware, Params};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::format::{Format, Reader};
+use crate::json::{self, Json};
+use crate::sheet::{Entry, Measure, Origin};
+use crate::{Problem, Sheet, cell, name};
+
+pub(crate) const FORMAT: Format = Format {
+    names: &["pytest-benchmark"],
+    reader: Reader::Json(|json| json.has("machine_info") && json.has("benchmarks"), read),
+};
+
+#[derive(Deserialize)]
+struct File {
+    machine_info: Value,
+    #[serde(default)]
+    commit_info: Value,
+    #[serde(default)]
+    datetime: Value,
+}
+
+#[derive(Deserialize)]
+struct Benchmark {
+    name: String,
+    fullname: Option<String>,
+    params: Option<BTreeMap<String, Value>>,
+    #[serde(default)]
+    extra_info: BTreeMap<String, Value>,
+    stats: Stats,
+}
+
+#[derive(Deserialize)]
+struct Stats {
+    median: f64,
+    data: Option<Vec<f64>>,
+}
+
+fn read(json: &Json, sheet: &mut Sheet) -> Result<(), Problem> {
+    let run = sheet.run(origin(&json.parse()?));
+    for (line, benchmark) in json.list::<Benchmark>("benchmarks")? {
+        let (name, mut params) = split(benchmark.fullname.as_ref().unwrap_or(&benchmark.name));
+        // An object's text holds its address, and so only pytest's label for it lasts.
+        let lasts = |value: &Value| {
+            let text = json::text(value);
+            text.len() <= 100 && !text.contains("UNSERIALIZABLE") && !text.contains(" at 0x")
+        };
+        match &benchmark.params {
+            Some(own) if own.values().all(lasts) => params = json::params(own),
+            Some(own) => {
+                let lasting = json::params(own.iter().filter(|(_, value)| lasts(value)));
+                params = lasting
+                    .iter()
+                    .map(|(name, value)| (name, value.clone()))
+                    .chain(without(&params, &lasting))
+                    .collect();
+            }
+            None => {}
+        }
+        let mut entry = Entry { run, name, params, line, ..Entry::default() };
+        sheet.tell_apart(&mut entry);
+        match benchmark.stats.data.filter(|data| !data.is_empty()) {
+            Some(data) => sheet.samples(&entry, Measure::time("s"), data)?,
+            None => sheet.value(&entry, Measure::time("s"), benchmark.stats.median)?,
+        }
+        for (name, value) in benchmark.extra_info.iter().filter(|(name, _)| entry.params.get(name).is_none()) {
+            value.as_f64().map_or(Ok(()), |value| sheet.value(&entry, Measure::new(name, ""), value))?;
+        }
+    }
+    Ok(())
+}
+
+/// `test_sort[quick-1024]` as `test_sort`, with its label as `case`, or as `n` if it is a number.
+pub(crate) fn split(name: &str) -> (String, Params) {
+    let Some((name, label)) = name.strip_suffix(']').and_then(|name| name.split_once('[')) else {
+        return (name.to_owned(), Params::default());
+    };
+    let value = name::value(label, None);
+    (name.to_owned(), Params::from_iter([(if value.number().is_some() { "n" } else { "case" }, value)]))
+}
+
+/// The label, less its parts that are values of other parameters. With a size in it, no curve would form.
+fn without(label: &Params, others: &Params) -> Option<(&'static str, benchsweep_model::Value)> {
+    let label = label.iter().next()?.1.to_string();
+    let is_own = |part: &&str| others.iter().all(|(_, value)| *value != name::value(part, None));
+    Some(("case", label.split('-').filter(is_own).collect::<Vec<_>>().join("-").as_str().into()))
+}
+
+fn origin(File { machine_info: machine, commit_info: commit, datetime }: &File) -> Origin {
+    let text = |value: &Value| value.as_str().unwrap_or("").to_owned();
+    let date = |value: &Value| cell::date(value.as_str()?, None).ok();
+    let mut hardware = Hardware::default();
+    hardware.cpu = text(machine["cpu"].get("brand_raw").unwrap_or(&machine["cpu"]["brand"]));
+    hardware.cores = machine["cpu"]["count"].as_u64();
+    (hardware.os, hardware.arch) = (text(&machine["system"]), text(&machine["machine"]));
+    let origin = Origin {
+        commit: Some(text(&commit["id"])).filter(|id| !["", "unversioned", "unknown"].contains(&id.as_str())),
+        date: date(&commit["time"]),
+        dirty: commit["dirty"] == true,
+        measured_at: date(datetime),
+        ..Origin::on(&hardware)
+    };
+    origin.with("python", machine["python_version"].as_str()).with("kernel", machine["release"].as_str())
+}

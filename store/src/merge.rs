@@ -1,0 +1,219 @@
+//! Adding other stores to this one. They are only read, and nothing in them is taken on trust.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use benchsweep_model::{Commit, Lineage, Metric, Outcome, Run, RunStatus, Series};
+use rusqlite::{Connection, OptionalExtension, params};
+
+use crate::catalog::{self, Machines};
+use crate::columns::{measurement_id, to_date, to_json};
+use crate::rows::{self, Stored};
+use crate::{Error, Fault, Imported, Store, import, lineage};
+
+const LONGEST_NAME: usize = 4096;
+
+/// Another store, open for reading only, whose tables are those that benchsweep makes.
+pub struct Guest(pub(crate) Store);
+
+/// A fault, and whether it lies with the guest.
+struct Blame(Fault, bool);
+
+impl<E: Into<Fault>> From<E> for Blame {
+    fn from(error: E) -> Self {
+        let fault = error.into();
+        let is_conflict = matches!(fault, Fault::Conflict { .. });
+        Self(fault, is_conflict)
+    }
+}
+
+fn of_guest(error: impl Into<Fault>) -> Blame {
+    Blame(error.into(), true)
+}
+
+impl Store {
+    /// Adds all that the guests hold, or nothing, and says what each added. Neither their order nor a
+    /// second merge makes any difference.
+    pub fn merge(&self, guests: &[Guest], wanted: impl Fn(&Series) -> bool) -> Result<Vec<Imported>, Error> {
+        let mut order = Vec::new();
+        for (index, Guest(guest)) in guests.iter().enumerate() {
+            let first = "SELECT coalesce(measured_at, '') || uid FROM run ORDER BY id LIMIT 1";
+            order.push((
+                guest.reading(|it| Ok(it.query_row(first, [], |row| row.get::<_, String>(0)).optional()?))?,
+                index,
+            ));
+        }
+        order.sort();
+        let (mut added, mut culprit) = (vec![Imported::default(); guests.len()], None);
+        let merged = self.writing(|own| {
+            for &(_, index) in &order {
+                let guest = &guests[index].0;
+                let snapshot = guest.connection.unchecked_transaction().map_err(of_guest);
+                added[index] =
+                    snapshot.and_then(|other| merge(own, &other, &wanted)).map_err(|Blame(fault, is_guests)| {
+                        culprit = is_guests.then_some(&guest.path);
+                        fault
+                    })?;
+            }
+            Ok(())
+        });
+        merged.map(|()| added).map_err(|error| error.in_merge_of(culprit))
+    }
+}
+
+fn merge(own: &Connection, other: &Connection, wanted: impl Fn(&Series) -> bool) -> Result<Imported, Blame> {
+    merge_lineage(own, other)?;
+    let machines = Machines::read(other).map_err(of_guest)?;
+    let mut series: HashMap<i64, Series> = machines.series(other).map_err(of_guest)?.into_iter().collect();
+    let count = series.len();
+    series.retain(|_, series| wanted(series));
+    let (mut added, mut ids) = (Imported::default(), HashMap::new());
+    for (other_id, run) in machines.runs(other, "true", []).map_err(of_guest)? {
+        let mut offered = rows::of_run(other, other_id).map_err(of_guest)?;
+        offered.retain(|row| series.contains_key(&row.series));
+        if offered.is_empty() && series.len() < count {
+            continue;
+        }
+        check_names([&run.id, &run.machine.name, &run.machine.hardware].into_iter().chain(&run.commit))?;
+        let known = import::known_run(own, &run)?;
+        let (id, machine) = match known {
+            Some(ids) => ids,
+            None => (catalog::add_run(own, &run)?, catalog::machine_id(own, &run.machine)?),
+        };
+        let stored: HashMap<i64, Stored> = rows::of_run(own, id)?.into_iter().map(|row| (row.series, row)).collect();
+        for row in offered {
+            let described = &series[&row.series];
+            let own_series = match ids.entry((machine, row.series)) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => *entry.insert(merge_series(own, described, machine)?),
+            };
+            if is_further(&row, stored.get(&own_series), &run, described)? {
+                added.measurements += usize::from(!stored.contains_key(&own_series));
+                rows::write(own, measurement_id(id, own_series), &row.outcome, row.unfinished)?;
+            }
+        }
+        added.runs += usize::from(known.is_none());
+        merge_run(own, id, &run)?;
+    }
+    let mut axes = other.prepare("SELECT name, axis FROM benchmark WHERE axis IS NOT NULL").map_err(of_guest)?;
+    for axis in axes.query_map([], |row| <(String, String)>::try_from(row)).map_err(of_guest)? {
+        own.execute(
+            "UPDATE benchmark SET axis = min(coalesce(axis, ?2), ?2) WHERE name = ?1",
+            axis.map_err(of_guest)?,
+        )?;
+    }
+    Ok(added)
+}
+
+fn check_names<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<(), Blame> {
+    if names.any(|name| name.len() > LONGEST_NAME) {
+        Err(of_guest(Fault::Unsound("a name of over 4096 bytes")))
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether an offered measurement is new, or a later state of the stored one.
+fn is_further(offered: &Stored, stored: Option<&Stored>, run: &Run, series: &Series) -> Result<bool, Blame> {
+    let values = offered.outcome.values();
+    let is_absent = matches!(offered.outcome, Outcome::Absent(status, _) if status != benchsweep_model::Status::Ok);
+    if !is_absent && (values.is_empty() || values.iter().any(|value| !value.is_finite())) {
+        return Err(of_guest(Fault::Unsound("a value that is no number")));
+    }
+    let Some(stored) = stored else { return Ok(true) };
+    let rank = |row: &Stored| {
+        (
+            !row.unfinished,
+            matches!(row.outcome, Outcome::Samples(_)),
+            row.outcome.values().len(),
+            row.outcome.reason().len(),
+        )
+    };
+    if !offered.unfinished && !stored.unfinished && offered.outcome.value() != stored.outcome.value() {
+        return Err(Fault::differing(run, &series.key).into());
+    }
+    Ok(rank(offered) > rank(stored))
+}
+
+/// Where the two stores disagree about a metric or a work, the rule is one that order does not affect.
+fn merge_series(own: &Connection, series: &Series, machine: i64) -> Result<i64, Blame> {
+    let (key, metric) = (&series.key, &series.key.metric);
+    check_names([&key.benchmark, &metric.name, &metric.unit, &key.params.to_string()].into_iter())?;
+    let (id, implied) = (catalog::series_id(own, key, machine, false)?, Metric::new(&metric.name, &metric.unit));
+    if *metric != implied {
+        let mut overrule = own.prepare_cached(
+            "UPDATE metric SET direction = ?2, exact = ?3 WHERE id = (SELECT metric FROM series WHERE id = ?1)
+             AND ((direction, exact) = (?4, 0) OR (direction, exact) < (?2, ?3))",
+        )?;
+        overrule.execute(params![id, metric.direction.name(), metric.exact, implied.direction.name()])?;
+    }
+    // `{}` sorts after any object that holds something.
+    own.prepare_cached("UPDATE series SET work = ?1 WHERE id = ?2 AND work > ?1")?
+        .execute(params![to_json(&series.work)?, id])?;
+    Ok(id)
+}
+
+/// A run may be here already in an earlier state, or without its environment, from a table.
+fn merge_run(own: &Connection, id: i64, run: &Run) -> Result<(), Blame> {
+    let mut update = own.prepare_cached(
+        "UPDATE run SET excluded = excluded OR ?2, facts = iif(length(?3) > length(facts), ?3, facts),
+           context = iif(length(?4) > length(context), ?4, context), note = max(note, ?6),
+           definitions = iif(length(?5) > length(definitions), ?5, definitions),
+           measured_at = coalesce(measured_at, ?7), dirty = iif(dirty = 'unknown', coalesce(?8, dirty), dirty),
+           status = iif(measurements IS NULL AND ?9, 'cancelled', status)
+         WHERE id = ?1 RETURNING measurements IS NOT NULL",
+    )?;
+    let [facts, context, definitions] =
+        [&run.environment.facts, &run.environment.context, &run.definitions].map(to_json);
+    let (measured_at, is_cancelled) = (to_date(run.measured_at), run.status == RunStatus::Cancelled);
+    let values =
+        params![id, run.excluded, facts?, context?, definitions?, run.note, measured_at, run.dirty, is_cancelled];
+    if update.query_row(values, |row| row.get(0))? || !run.interrupted {
+        rows::close_run(own, id)?;
+    }
+    Ok(())
+}
+
+fn merge_lineage(own: &Connection, other: &Connection) -> Result<(), Blame> {
+    let mut merged = lineage::read(own, None)?;
+    for offered in lineage::read(other, None).map_err(of_guest)?.commits() {
+        check_names([&offered.id].into_iter().chain(&offered.tags))?;
+        // What a repository has told this store of a commit, no guest can rewrite.
+        let mut commit =
+            merged.get(&offered.id).filter(|it| !it.is_label() || offered.is_label()).unwrap_or(offered).clone();
+        if commit.is_label() {
+            commit = offered.clone();
+        }
+        commit.tags = std::collections::BTreeSet::from_iter(commit.tags.iter().chain(&offered.tags).cloned())
+            .into_iter()
+            .collect();
+        merged.insert(commit);
+    }
+    let mut tips = [lineage::tips(own)?, lineage::tips(other).map_err(of_guest)?];
+    let is_news = tips[1].iter().any(|tip| !tips[0].contains(tip));
+    let tracked = merged.branch.take();
+    lineage::save(own, &merged)?;
+    if is_news {
+        let ages = ages(&merged);
+        let mut tips: Vec<(String, String)> = tips.iter_mut().flat_map(std::mem::take).collect();
+        tips.sort_by_cached_key(|(branch, tip)| {
+            (tracked.as_ref() == Some(branch), ages.get(tip.as_str()).copied(), tip.clone(), branch.clone())
+        });
+        tips.iter().try_for_each(|(branch, tip)| lineage::add_tip(own, branch, tip))?;
+    }
+    Ok(())
+}
+
+/// For each commit, what puts it after all of its first parents: the latest date among them, and their number.
+fn ages(lineage: &Lineage) -> HashMap<&str, (Option<jiff::Timestamp>, usize)> {
+    let mut ages: HashMap<&str, (Option<jiff::Timestamp>, usize)> = HashMap::new();
+    for commit in lineage.commits() {
+        let new: Vec<&Commit> =
+            lineage.ancestry(&commit.id).take_while(|it| !ages.contains_key(it.id.as_str())).collect();
+        for commit in new.into_iter().rev() {
+            let (date, depth) = commit.first_parent().and_then(|parent| ages.get(parent)).copied().unwrap_or_default();
+            ages.insert(&commit.id, (date.max(commit.date), depth + 1));
+        }
+    }
+    ages
+}
