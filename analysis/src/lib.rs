@@ -6,6 +6,7 @@ mod compare;
 mod curve;
 mod gate;
 mod habits;
+mod health;
 mod load;
 mod rules;
 mod series;
@@ -19,6 +20,7 @@ use benchsweep_model::{Curve, Metric};
 pub use changes::{Change, Kind, State, changes};
 pub use compare::{Compared, ComparedPoint, Comparison, LEAST_PAIRS, Side, Standing, compare, compare_pairs};
 pub use gate::{Expectations, obstacles};
+pub use health::{Health, health};
 pub use rules::{Ack, Rules};
 pub use verdict::{Region, Verdict};
 

@@ -1,27 +1,22 @@
 //! History as plots and pages: a static site that opens from `file://` and requests nothing.
+//!
+//! `chart` draws, `charts` says what to draw of a `panel` or a change, `pages` lays that out, and `site` joins it all.
 
 mod chart;
-mod figures;
+mod charts;
 mod markdown;
 mod pages;
 mod panel;
+mod plot;
+mod privacy;
 mod site;
 mod sketch;
+mod timeline;
 mod words;
-
-use std::path::{Path, PathBuf};
-
-use benchsweep_analysis::Change;
-use benchsweep_model::History;
 
 pub use markdown::{markdown_table, markdown_text};
 pub use pages::comparison::comparison_page;
-pub use site::Error;
+pub use plot::{Picture, Plot, PlotError, plot};
+pub use site::{Error, Setting, write_site};
 pub use sketch::sketch;
 pub use words::{name_commit, percent, tell_change, tell_compared, tell_crossovers};
-
-/// Writes the site into `out`, and returns its front page.
-pub fn write_site(history: &History, changes: &[Change], out: &Path) -> Result<PathBuf, Error> {
-    site::publish(out, &pages::all(history, changes))?;
-    Ok(out.join(pages::FRONT))
-}

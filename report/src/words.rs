@@ -15,7 +15,21 @@ pub fn name_commit(commit: &Commit) -> String {
 
 /// What changed, where, and since when.
 pub fn tell_change(change: &Change, history: &History) -> String {
-    let [previous, commit] = change.places.map(|place| &history.line()[place]);
+    tell_change_in(change, history, str::to_owned)
+}
+
+/// With each of the users' texts put through `edit`, before any is shortened.
+pub(crate) fn tell_change_in(change: &Change, history: &History, edit: fn(&str) -> String) -> String {
+    let [previous, commit] = &change.places.map(|place| {
+        let commit = &history.line()[place];
+        Commit::known(&edit(&commit.id), Vec::new(), None, &edit(&commit.subject))
+    });
+    let mut change = change.clone();
+    (change.benchmark, change.note) = (edit(&change.benchmark), change.note.as_deref().map(edit));
+    for region in &mut change.regions {
+        region.params =
+            region.params.iter().map(|(name, value)| (name, edit(&value.to_string()).as_str().into())).collect();
+    }
     let what = match change.kind {
         Kind::Failure => format!("fails{}", extent(&change.regions.iter().collect::<Vec<_>>(), true)),
         _ => moves(&change.regions, &change.metric, &change.unit, true).join(BUT),
@@ -40,7 +54,7 @@ pub fn tell_change(change: &Change, history: &History) -> String {
         change.note.as_ref().filter(|note| !note.is_empty()).map(|note| format!("accepted: {}", excerpt(note, 200))),
     ];
     remarks.into_iter().flatten().for_each(|remark| sentence += &format!("; {remark}"));
-    sentence
+    edit(&sentence)
 }
 
 /// What a comparison found for one benchmark.

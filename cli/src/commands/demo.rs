@@ -63,6 +63,6 @@ impl Args {
         store(&sort, &[reference])?;
         let whole = Project::find(Globals { machine: None, ..sort.globals })?;
         changes::Args::default().run(&whole)?;
-        report::Args { out: Some(self.folder.join("site")) }.run(&whole)
+        report::Args { out: Some(self.folder.join("site")), url: None }.run(&whole)
     }
 }

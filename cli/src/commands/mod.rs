@@ -14,6 +14,7 @@ mod init;
 mod kernel;
 mod list;
 mod merge;
+mod plot;
 mod report;
 mod run;
 
@@ -40,6 +41,7 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  benchsweep include 5e1f03a2")]
     Include(exclude::Args),
     Report(report::Args),
+    Plot(plot::Args),
     Export(export::Args),
     Merge(merge::Args),
     List(list::Args),
@@ -65,6 +67,7 @@ impl Command {
             Self::Include(args) => args.run(&project()?, false),
             Self::Changes(args) => args.run(&project()?),
             Self::Report(args) => args.run(&project()?),
+            Self::Plot(args) => args.run(&project()?),
             Self::Export(args) => args.run(&project()?),
             Self::Merge(args) => args.run(&project()?),
             Self::List(args) => args.run(&project()?),

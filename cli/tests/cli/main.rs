@@ -5,6 +5,7 @@ mod bisect;
 mod commits;
 mod compare;
 mod config;
+mod dashboard;
 mod demo;
 mod export;
 mod import;

@@ -12,9 +12,12 @@ pub(crate) fn site(project: &Sandbox) -> BTreeMap<String, String> {
     let files: BTreeMap<_, _> = entries
         .map(|file| (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap()))
         .collect();
-    for page in files.values() {
-        for link in page.split(" href=\"").skip(1).map(|rest| rest.split('"').next().unwrap()) {
-            assert!(link == "data:," || files.contains_key(link), "broken link {link}");
+    roxmltree::Document::parse(&files["feed.xml"]).unwrap();
+    for page in files.iter().filter(|(name, _)| !name.ends_with(".js")).map(|(_, page)| page) {
+        for link in [" href=\"", " src=\""].iter().flat_map(|key| page.split(key).skip(1)) {
+            let link = link.split(['"', '#']).next().unwrap();
+            let is_file = !["", "data:,"].contains(&link) && !link.starts_with("https://forge.example/");
+            assert!(!is_file || files.contains_key(link), "broken link {link}");
         }
         for svg in page.split("<svg").skip(1).map(|rest| format!("<svg{}</svg>", rest.split("</svg>").next().unwrap()))
         {
@@ -43,7 +46,7 @@ fn a_benchmark_has_size_curves_throughput_history_and_the_latest_ratio() {
         &page,
         &["time by n", "throughput by n", "GFLOP/s", "time by commit", &ratio, "paper (reference)", "From a paper."],
     );
-    assert_eq!(page.matches("<svg").count(), 4);
+    assert_eq!(page.matches("<svg").count(), 7);
 }
 
 #[test]
@@ -55,7 +58,7 @@ fn history_follows_ancestry_when_a_child_is_dated_before_its_parent() {
     let [parent, child] = [&commits[0][..7], &commits[1][..7]];
     let page = benchmark_page(&project);
     has(&page, &[&format!("{child} ÷ {parent}")]);
-    assert!(page.find(&format!("\n{parent}\n")).unwrap() < page.find(&format!("\n{child}\n")).unwrap());
+    assert!(page.rfind(&format!(">{parent}<")).unwrap() < page.rfind(&format!(">{child}<")).unwrap());
 }
 
 #[test]
@@ -96,7 +99,7 @@ fn awkward_names_get_short_pages_of_their_own_and_stay_text() {
     for (name, page) in pages {
         assert!(name.len() < 70 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)), "{name}");
         assert!(
-            page.matches("<svg").count() == 3 && !page.contains("<script") && files["index.html"].contains(&name),
+            page.matches("<svg").count() == 4 && !page.contains("<script") && files["index.html"].contains(&name),
             "{name}"
         );
     }
@@ -119,7 +122,10 @@ fn only_the_sites_own_files_are_replaced_or_removed() {
     project.write("site/CNAME", "example.com");
     assert_eq!(site(&project), site(&project));
     project.ok("report --out site --bench one");
-    assert_eq!(fs::read_dir(project.folder.join("site")).unwrap().count(), 5);
+    let names =
+        fs::read_dir(project.folder.join("site")).unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());
+    let names = names.collect::<Vec<_>>().join(" ");
+    assert!(names.contains("CNAME") && names.contains("b-one") && !names.contains("b-two"), "{names}");
     project.write("docs/index.html", "mine");
     has(&project.exits(2, "report --out docs").err, &["docs/index.html: this file is not benchsweep's"]);
     assert_eq!(project.read("docs/index.html"), "mine");

@@ -8,16 +8,19 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 use plotters::coord::types::RangedCoordf64;
 
 use super::evenly;
+use crate::privacy::public;
 
 /// Leaves room to subtract and add margins without overflow.
 const LARGEST: f64 = 1e300;
 
+#[derive(Default)]
 pub(crate) enum Scale {
     /// A numeric parameter: logarithmic if it spans a factor of eight.
-    Size,
-    /// Values in a unit: logarithmic if all are positive.
+    Size { in_bytes: bool },
+    /// Values in a unit: logarithmic if they span a factor of eight.
     Quantity(String),
     /// Logarithmic, and always showing 1.
+    #[default]
     Ratio,
     /// Whole numbers that stand for these names.
     Names(Vec<String>),
@@ -25,26 +28,32 @@ pub(crate) enum Scale {
 
 #[derive(Clone)]
 pub(super) struct Axis {
-    is_log: bool,
+    pub(super) is_log: bool,
     range: Range<f64>,
     ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
-    /// `None` if there are no values.
-    pub(super) fn fit(scale: &Scale, values: impl Iterator<Item = f64>) -> Option<Self> {
+    /// With about `count` ticks. `None` if there are no values.
+    pub(super) fn fit(scale: &Scale, values: impl Iterator<Item = f64>, count: usize) -> Option<Self> {
+        if let Scale::Names(names) = scale {
+            let places = Vec::from_iter(0..names.len());
+            let ticks = evenly(&places, count).into_iter().map(|&index| (index as f64, scale.label(index as f64)));
+            return Some(Self { is_log: false, range: -0.5..names.len().max(1) as f64 - 0.5, ticks: ticks.collect() });
+        }
         let ends = values.map(|value| value.clamp(-LARGEST, LARGEST)).map(|value| (value, value));
         let (mut low, mut high) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         let is_log = low > 1e-300
             && match scale {
-                Scale::Size => high >= 8.0 * low,
-                Scale::Quantity(_) | Scale::Ratio => true,
+                Scale::Size { .. } => high >= 8.0 * low,
+                Scale::Quantity(_) => high >= 8.0 * low,
+                Scale::Ratio => true,
                 Scale::Names(_) => false,
             };
         // A least span keeps a flat line's noise from looking like a landscape.
         match scale {
-            Scale::Ratio => (low, high) = (low.min(0.9), high.max(1.1)),
-            Scale::Quantity(_) if is_log && high < 1.2 * low => (low, high) = (high / 1.2, low * 1.2),
+            Scale::Ratio => (low, high) = (low.min(0.95), high.max(1.05)),
+            Scale::Quantity(_) if low > 0.0 && high < 1.2 * low => (low, high) = (high / 1.2, low * 1.2),
             _ if high - low <= 1e-9 * high.abs().max(1e-290) => {
                 (low, high) = (low - low.abs().max(1.0) / 2.0, high + high.abs().max(1.0) / 2.0)
             }
@@ -53,10 +62,10 @@ impl Axis {
         let mut axis = Self { is_log, range: 0.0..1.0, ticks: Vec::new() };
         let margin = 0.03 * (axis.place(high) - axis.place(low));
         axis.range = axis.place(low) - margin..axis.place(high) + margin;
-        let ticks = ticks(scale, is_log, low, high)
+        let ticks = ticks(scale, is_log, low, high, count as f64)
             .into_iter()
             .filter(|value| value.abs() <= LARGEST)
-            .map(|value| (axis.place(value), label(scale, value)));
+            .map(|value| (axis.place(value), scale.label(value)));
         axis.ticks = ticks.filter(|(place, _)| axis.range.contains(place)).collect();
         axis.ticks.dedup_by(|a, b| a.1 == b.1);
         Some(axis)
@@ -72,38 +81,41 @@ impl Axis {
     }
 }
 
-fn ticks(scale: &Scale, is_log: bool, low: f64, high: f64) -> Vec<f64> {
+fn ticks(scale: &Scale, is_log: bool, low: f64, high: f64, count: f64) -> Vec<f64> {
     let powers = |base: f64, most: f64| -> Vec<f64> {
         let stride = ((high.log(base) - low.log(base)) / most).ceil().max(1.0);
         let exponents = (low.log(base) / stride).floor() as i32..=(high.log(base) / stride).ceil() as i32;
         exponents.map(|exponent| base.powi(exponent * stride as i32)).collect()
     };
     match scale {
-        Scale::Names(names) => {
-            evenly(&(0..names.len()).collect::<Vec<_>>(), 6).into_iter().map(|&index| index as f64).collect()
-        }
-        Scale::Size if is_log => powers(2.0, 7.0),
-        Scale::Quantity(unit) if is_log && unit == "B" && high > 8.0 * low => powers(2.0, 6.0),
-        _ if is_log && high > 300.0 * low => powers(10.0, 7.0),
+        Scale::Size { .. } if is_log => powers(2.0, 7.0),
+        Scale::Quantity(unit) if is_log && unit == "B" && high > 8.0 * low => powers(2.0, count),
+        _ if is_log && high > 10f64.powf(count / 3.0) * low => powers(10.0, count),
         _ if is_log && high > 6.0 * low => {
             powers(10.0, 7.0).iter().flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * power)).collect()
         }
         _ => {
-            let rough = (high - low) / 6.0;
-            let decade = 10f64.powf(rough.log10().floor());
+            let rough = (high - low) / count;
+            // Bytes are round in the unit that they are shown in.
+            let is_bytes = matches!(scale, Scale::Quantity(unit) if unit == "B") && high >= 1024.0;
+            let unit = if is_bytes { 1024f64.powf(high.log(1024.0).floor()) } else { 1.0 };
+            let decade = unit * 10f64.powf((rough / unit).log10().floor());
             let step = decade * [1.0, 2.0, 5.0].into_iter().find(|digit| digit * decade >= rough).unwrap_or(10.0);
-            (0..=8).map(|index| ((low / step).floor() + f64::from(index)) * step).collect()
+            (0..=9).map(|index| ((low / step).floor() + f64::from(index)) * step).collect()
         }
     }
 }
 
-fn label(scale: &Scale, value: f64) -> String {
-    match scale {
-        Scale::Size if value >= 1e6 && value.log2().fract() == 0.0 => format!("2^{}", value.log2()),
-        Scale::Size => quantity(value, ""),
-        Scale::Quantity(unit) => excerpt(&quantity(value, unit), 20),
-        Scale::Ratio => format!("{}×", quantity(value, "")),
-        Scale::Names(names) => names.get(value as usize).map(|name| excerpt(name, 12)).unwrap_or_default(),
+impl Scale {
+    pub(crate) fn label(&self, value: f64) -> String {
+        match self {
+            Self::Size { in_bytes: true } => quantity(value, "B"),
+            Self::Size { .. } if value >= 1e6 && value.log2().fract() == 0.0 => format!("2^{}", value.log2()),
+            Self::Size { .. } => quantity(value, ""),
+            Self::Quantity(unit) => excerpt(&public(&quantity(value, unit)), 20),
+            Self::Ratio => format!("{}×", quantity(value, "")),
+            Self::Names(names) => names.get(value as usize).map(|name| excerpt(&public(name), 12)).unwrap_or_default(),
+        }
     }
 }
 
@@ -148,12 +160,17 @@ mod tests {
             &[f64::MIN, f64::MAX],
         ];
         for values in sets {
-            for scale in [Scale::Size, Scale::Quantity("s".into()), Scale::Quantity("B".into()), Scale::Ratio] {
-                let axis = Axis::fit(&scale, values.iter().copied()).unwrap();
+            for scale in [
+                Scale::Size { in_bytes: false },
+                Scale::Quantity("s".into()),
+                Scale::Quantity("B".into()),
+                Scale::Ratio,
+            ] {
+                let axis = Axis::fit(&scale, values.iter().copied(), 7).unwrap();
                 assert!((axis.range.end - axis.range.start).is_normal() && !axis.range.is_empty(), "{values:?}");
                 assert!((1..=10).contains(&axis.ticks.len()), "{values:?}: {:?}", axis.ticks);
             }
         }
-        assert!(Axis::fit(&Scale::Size, std::iter::empty()).is_none());
+        assert!(Axis::fit(&Scale::Ratio, std::iter::empty(), 7).is_none());
     }
 }

@@ -1,95 +1,187 @@
-//! A benchmark's page: each panel's charts, its current values, and what is missing from them.
+//! One panel of a benchmark: its curves now, their history, and what is missing from them.
 
-use benchsweep_model::{Status, one_line, quantity};
+use std::collections::BTreeMap;
+
+use benchsweep_model::{Metric, Status, Value, excerpt, quantity};
 use maud::{Markup, html};
 
-use super::{Site, change_list, file_name, layout, table};
-use crate::figures::Figures;
+use super::{Tone, change_table, code, layout, output, table};
+use crate::chart::Chart;
+use crate::charts::sizes::Sizes;
+use crate::charts::{heat, history};
 use crate::panel::{Panel, Sighting, Snapshot};
-use crate::site::File;
+use crate::privacy::{public, public_name};
+use crate::site::{Benchmark, File, Site, links};
 
-const PANELS_A_PAGE: usize = 12;
+/// The machines that a speed-up can be over.
+const MOST_BASES: usize = 6;
+/// A selector shows the values this near to the chosen one.
+const NEAR: usize = 30;
+const MOST_CHANGES: usize = 50;
 
-pub(super) fn pages(site: &Site, panels: &[Panel]) -> Vec<File> {
-    let name = panels[0].first().benchmark;
-    let pages = panels.chunks(PANELS_A_PAGE);
-    let count = pages.len();
-    let page = |(number, panels): (usize, &[Panel])| {
-        let body = html! {
-            @if count > 1 {
-                nav aria-label="Pages" {
-                    @for other in (0..count).filter(|&other| other.abs_diff(number) < 10 || other == 0 || other == count - 1) {
-                        a href=(file_name(name, other)) aria-current=[(other == number).then_some("page")] { (other + 1) }
+pub(super) fn link(benchmark: &Benchmark, index: usize) -> String {
+    if index == 0 { links::benchmark(benchmark.name) } else { links::panel(benchmark.panels[index].first()) }
+}
+
+pub(crate) fn page(site: &Site, benchmark: &Benchmark, index: usize) -> File {
+    let (panel, timelines) = (&benchmark.panels[index], &benchmark.timelines[index]);
+    let (sizes, curve) = (Sizes::new(&site.studio, panel), panel.first());
+    let is_here = |change: &&benchsweep_analysis::Change| {
+        index == 0 || timelines.iter().flat_map(|timeline| &timeline.shifts).any(|shift| shift.change.id == change.id)
+    };
+    let changes: Vec<_> = benchmark.changes.iter().rev().copied().filter(is_here).collect();
+    let pick = serde_json::json!([
+        links::id(benchmark.name),
+        public_name(&curve.metric.name),
+        public_name(&curve.params.label())
+    ]);
+    let histories: Vec<Markup> = timelines
+        .iter()
+        .flat_map(|timeline| [heat::chart(&site.studio, timeline), history::chart(&site.studio, timeline)])
+        .filter_map(|chart| chart?.figure())
+        .collect();
+    let code = code::beside(site, curve);
+    let body = html! {
+        h1 { (public(benchmark.name)) }
+        p.lead {
+            (public(&panel.title())) @if curve.metric.direction != benchsweep_model::Direction::Neither { " · " (curve.metric.direction.name()) " is better" }
+            " · " a href=(links::explorer(&[("s", &pick.to_string())])) { "Open in the explorer" }
+        }
+        (selectors(benchmark, index))
+        section {
+            h2 { "Now" }
+            div.split {
+                @if curve.axis.is_some() { (views(&sizes, panel, timelines)) }
+                div.values {
+                    @for crossover in sizes.crossovers() {
+                        p.note { (public(&format!("{} overtakes {} from {} = {}.", crossover.machines[0], crossover.machines[1], curve.axis.unwrap_or(""), crossover.size))) }
                     }
+                    @for (index, snapshot) in sizes.snapshots.iter().enumerate() { (values(snapshot, index == 0 && curve.axis.is_some() && code.0.is_empty())) }
+                    @for snapshot in sizes.snapshots.iter().filter(|snapshot| !snapshot.run.note.is_empty()) {
+                        p.note { b { (public(&snapshot.label())) ": " } (public(&snapshot.run.note)) }
+                    }
+                    (code)
                 }
             }
-            @if number == 0 { (change_list(site.history, site.changes.iter().filter(|change| change.benchmark == name), usize::MAX)) }
-            @for panel in panels { (section(site, panel)) }
-        };
-        (file_name(name, number), layout(name, body))
-    };
-    pages.enumerate().map(page).collect()
-}
-
-fn section(site: &Site, panel: &Panel) -> Markup {
-    let figures = Figures::new(site, panel);
-    html! {
-        section {
-            h2 { (one_line(&panel.title())) }
-            div.figures {
-                @for figure in figures.size_curves().chain(figures.histories()).chain(figures.latest_ratio()) { (figure) }
+        }
+        @if !histories.is_empty() { section { h2 { "History" } div.figures { @for figure in histories { (figure) } } } }
+        @if !changes.is_empty() {
+            section {
+                h2 { "Changes" }
+                (change_table(site, changes.iter().copied().take(MOST_CHANGES)))
+                @if changes.len() > MOST_CHANGES { p { a href="changes.html" { (changes.len() - MOST_CHANGES) " older ones" } } }
             }
-            (notes(&figures.snapshots))
-            @for snapshot in &figures.snapshots { (values(snapshot)) }
         }
-    }
+    };
+    layout(site, &link(benchmark, index), benchmark.name, body)
 }
 
-/// What must be said wherever a reference is drawn.
-pub(super) fn notes(snapshots: &[Snapshot]) -> Markup {
+/// A row of links for the metric and for each other parameter. Each leads to the panel most like this one.
+fn selectors(benchmark: &Benchmark, index: usize) -> Markup {
+    let own = benchmark.panels[index].first();
+    let mut metrics: BTreeMap<(bool, &Metric), (usize, usize)> = BTreeMap::new();
+    let mut params: BTreeMap<&str, BTreeMap<Option<&Value>, (usize, usize)>> = BTreeMap::new();
+    params.extend(
+        benchmark.panels.iter().flat_map(|panel| panel.first().params.iter()).map(|(name, _)| (name, BTreeMap::new())),
+    );
+    for (other, curve) in benchmark.panels.iter().map(Panel::first).enumerate() {
+        let shared = params.keys().filter(|name| curve.params.get(name) == own.params.get(name)).count();
+        let likeness =
+            if other == index { usize::MAX } else { 2 * shared + 3 * usize::from(curve.metric == own.metric) };
+        let offer = |best: &mut (usize, usize)| *best = if likeness > best.0 { (likeness, other) } else { *best };
+        offer(metrics.entry((curve.metric.name != Metric::TIME, curve.metric)).or_insert((likeness, other)));
+        params
+            .iter_mut()
+            .for_each(|(name, values)| offer(values.entry(curve.params.get(name)).or_insert((likeness, other))));
+    }
+    let has_twin = |metric: &Metric| metrics.keys().filter(|(_, other)| other.name == metric.name).count() > 1;
+    let name = |metric: &Metric| {
+        if has_twin(metric) { format!("{} ({})", metric.name, metric.unit) } else { metric.name.clone() }
+    };
+    let metrics = ("metric", metrics.iter().map(|((_, metric), best)| (name(metric), best.1)).collect::<Vec<_>>());
+    let params = params.into_iter().map(|(name, values)| {
+        (
+            name,
+            values
+                .into_iter()
+                .map(|(value, best)| (value.map_or("none".to_owned(), Value::to_string), best.1))
+                .collect(),
+        )
+    });
     html! {
-        @for snapshot in snapshots.iter().filter(|snapshot| !snapshot.run.note.is_empty()) {
-            p.note { b { (one_line(&snapshot.label())) ": " } (one_line(&snapshot.run.note)) }
+        @for (name, choices) in [metrics].into_iter().chain(params).filter(|(_, choices)| choices.len() > 1) {
+            @let chosen = choices.iter().position(|&(_, other)| other == index).unwrap_or(0);
+            nav.choices aria-label={ "Choose " (public(name)) } {
+                span { (public(name)) }
+                @for (words, other) in choices.iter().take(chosen + NEAR).skip(chosen.saturating_sub(NEAR)) {
+                    a href=(link(benchmark, *other)) aria-current=[(*other == index).then_some("page")] { (excerpt(&public(words), 60)) }
+                }
+            }
         }
     }
 }
 
-fn values(snapshot: &Snapshot) -> Markup {
+/// The ways to see the curves, as tabs that need no script.
+fn views(sizes: &Sizes, panel: &Panel, timelines: &[crate::timeline::Timeline]) -> Markup {
+    let machines = sizes.machines();
+    let rates = panel.throughput_units().into_iter().map(|unit| (sizes.throughput(&unit), unit));
+    let bases = machines.iter().take(if machines.len() > 1 { MOST_BASES } else { 0 });
+    let gains = bases.map(|base| (sizes.speed_up(base), format!("vs {}", excerpt(&public(base.curve.machine), 24))));
+    let charts = [(sizes.values(), panel.first().metric.name.clone())].into_iter().chain(rates).chain(gains);
+    let charts = charts.chain([(sizes.latest_ratio(timelines), "last commit".to_owned())]);
+    let figures = charts.filter_map(|(chart, name)| Some((chart.and_then(Chart::figure)?, name)));
+    html! {
+        div.tabs {
+            @for (index, (figure, name)) in figures.enumerate() {
+                input type="radio" name="view" id={ "view-" (index) } checked[index == 0];
+                label for={ "view-" (index) } { (public(&name)) }
+                (figure)
+            }
+        }
+    }
+}
+
+fn values(snapshot: &Snapshot, is_open: bool) -> Markup {
     let (curve, unit) = (snapshot.curve, &snapshot.curve.metric.unit);
     let count = |status| {
         snapshot.points.iter().filter(|point| point.value.is_err_and(|absence| absence.status == status)).count()
     };
     let absent = [(Status::Failed, "failed"), (Status::Timeout, "timed out"), (Status::Skipped, "skipped")];
+    let tone = |status: Status| if status.is_failure() { Tone::Bad } else { Tone::Plain };
     let row = |point: &Sighting| {
         html! {
             @if curve.axis.is_some() { td { (point.size) } }
             @match point.value {
                 Ok(value) => {
-                    td { (one_line(&quantity(value, unit))) }
+                    td.tight { (public(&quantity(value, unit))) }
                     td {
                         @if let Some((low, high)) = point.spread.filter(|(low, high)| low != high) {
-                            (one_line(&format!("{} to {}", quantity(low, unit), quantity(high, unit))))
+                            (public(&format!("{} to {}", quantity(low, unit), quantity(high, unit))))
                         }
                     }
                 }
                 Err(absence) => {
-                    td.bad[absence.status.is_failure()] { (absence.status.name()) }
-                    td { @for line in absence.reason.lines() { samp { (one_line(line)) } } }
+                    td.tight { (tone(absence.status).pill(absence.status.name())) }
+                    td { (output(&absence.reason)) }
                 }
             }
         }
     };
     let header: Vec<&str> =
         curve.axis.into_iter().chain([curve.metric.name.as_str(), "quartiles, or reason"]).collect();
+    let first_absence =
+        snapshot.points.iter().filter_map(|point| point.value.err()).max_by_key(|absence| absence.status.is_failure());
     html! {
-        details {
+        details name="values" open[is_open] {
             summary {
-                "Values: " (one_line(&snapshot.label()))
+                (public(&snapshot.label()))
+                @if let [Sighting { value: Ok(value), .. }] = snapshot.points[..] { ": " b { (public(&quantity(value, unit))) } }
                 @for (status, word) in absent.into_iter().filter(|&(status, _)| count(status) > 0) {
-                    " · " span.bad[status.is_failure()] { (count(status)) " " (word) }
+                    " " (tone(status).pill(&format!("{} {word}", count(status))))
                 }
+                @if let Some(absence) = first_absence { small { (output(absence.reason.lines().next().unwrap_or(""))) } }
             }
-            (table(&header, snapshot.points.iter().map(row)))
+            (table("Values", &header, snapshot.points.iter().map(row)))
         }
     }
 }

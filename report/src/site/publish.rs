@@ -1,5 +1,6 @@
 //! Putting files in place. A list of them is kept, so that only the site's own are replaced or removed.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use miette::Diagnostic;
 
 const MANIFEST: &str = ".benchsweep-site";
+const PARTIAL: &str = ".benchsweep-site.partial";
 
 #[derive(Debug, thiserror::Error, Diagnostic)]
 #[non_exhaustive]
@@ -21,10 +23,15 @@ pub enum Error {
 }
 
 /// A file's name and content. All of a site's files lie in one folder.
-pub(crate) type File = (String, String);
+pub(crate) type File = (String, Cow<'static, str>);
 
-/// Writes the files in order, each whole or not at all, and then removes those that are no longer needed.
-pub(crate) fn publish(out: &Path, files: &[File]) -> Result<(), Error> {
+/// Writes each file whole or not at all: first the new ones, then those that may link to them. Then it removes what
+/// is no longer needed. Wherever it stops, no page that can be reached has a broken link.
+pub(super) fn publish(out: &Path, mut files: Vec<File>) -> Result<(), Error> {
+    fs::create_dir_all(out).map_err(failed_at(out))?;
+    // Two reports take turns, where the file system allows it.
+    let _turn = fs::File::open(out).inspect(|folder| drop(folder.lock()));
+    files.sort_by_cached_key(|(name, _)| out.join(name).exists());
     let manifest = fs::read_to_string(out.join(MANIFEST)).unwrap_or_default();
     let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|plain| plain == *name);
     let old: BTreeSet<&str> = manifest.lines().filter(is_plain).collect();
@@ -33,7 +40,7 @@ pub(crate) fn publish(out: &Path, files: &[File]) -> Result<(), Error> {
         return Err(Error::Occupied { path });
     }
     let list = |names: &BTreeSet<&str>| names.iter().map(|name| format!("{name}\n")).collect::<String>();
-    fs::create_dir_all(out).map_err(failed_at(out))?;
+    fs::remove_file(out.join(PARTIAL)).ok();
     write(out, MANIFEST, &list(&(&old | &new)))?;
     files.iter().try_for_each(|(name, content)| write(out, name, content))?;
     for path in old.difference(&new).map(|name| out.join(name)) {
@@ -46,7 +53,7 @@ pub(crate) fn publish(out: &Path, files: &[File]) -> Result<(), Error> {
 }
 
 fn write(out: &Path, name: &str, content: &str) -> Result<(), Error> {
-    let (path, partial) = (out.join(name), out.join(format!("{MANIFEST}.{}", std::process::id())));
+    let (path, partial) = (out.join(name), out.join(PARTIAL));
     if fs::read(&path).is_ok_and(|present| present == content.as_bytes()) {
         return Ok(());
     }

@@ -1,0 +1,126 @@
+//! A chart within a page: SVG with tooltips, under a caption and over a legend that can wrap.
+
+use maud::{Markup, PreEscaped, html};
+use plotters::prelude::*;
+
+use super::draw::{Canvas, Drawn};
+use super::{Axis, Chart, Stroke, evenly, pen};
+use crate::privacy::public;
+
+pub(super) const SIZE: (u32, u32) = (540, 310);
+const THUMBNAIL: (u32, u32) = (340, 120);
+const SPARKLINE: (u32, u32) = (120, 26);
+const MOST_TIPS: usize = 64;
+
+impl Chart {
+    /// Nothing if it has no points.
+    pub(crate) fn figure(mut self) -> Option<Markup> {
+        let axes = self.fit()?;
+        // Drawing into a string has no way to fail.
+        let (svg, (title, scales)) = (self.with_tips(&axes).ok()?, self.caption(&axes));
+        let mut kinds: Vec<_> = self.marks.iter().map(|mark| mark.kind).collect();
+        kinds.sort();
+        kinds.dedup();
+        Some(html! {
+            @if self.is_thumbnail {
+                div.thumbnail role="img" aria-label=(title) { (PreEscaped(svg)) }
+            } @else {
+                figure {
+                    figcaption { (title) " " small { (scales) } }
+                    div role="img" aria-label=(title) { (PreEscaped(svg)) }
+                    ul.legend {
+                        @for line in self.labelled() {
+                            li {
+                                i.dashed[line.stroke == Stroke::Dashed].dotted[line.stroke == Stroke::Dotted] aria-hidden="true"
+                                    style=(pen::css(pen::colour(line.pen).mix(1.0))) {
+                                    @if line.stroke != Stroke::Dotted { (pen::marker(line.pen).0) }
+                                }
+                                (line.label)
+                            }
+                        }
+                        @for (fill, words) in &self.key {
+                            li { b style={ (pen::css(fill.look().0)) ";height:" (fill.look().1) "em" } {} (words) }
+                        }
+                        @for kind in kinds { li { u class=(kind.look().0) {} (kind.look().0) } }
+                    }
+                }
+            }
+        })
+    }
+
+    fn with_tips(&self, axes: &[Axis; 2]) -> Drawn<String> {
+        let mut svg = String::new();
+        let area =
+            SVGBackend::with_string(&mut svg, if self.is_thumbnail { THUMBNAIL } else { SIZE }).into_drawing_area();
+        let frame = Canvas { area: &area, zoom: 1 }.chart(self, axes)?;
+        area.present()?;
+        drop(area);
+        let own = if self.tips.is_empty() { self.values_by_x() } else { Vec::new() };
+        let tips = evenly(if self.tips.is_empty() { &own } else { &self.tips }, MOST_TIPS);
+        let centres: Vec<i32> = tips.iter().map(|(x, _)| frame.x(*x)).collect();
+        let between = centres.windows(2).map(|pair| pair[0].midpoint(pair[1]));
+        let edges: Vec<i32> = [frame.across.0].into_iter().chain(between).chain([frame.across.1]).collect();
+        let layer = html! {
+            g.tips fill-opacity="0" {
+                @for ((_, lines), edge) in tips.iter().zip(edges.windows(2)) {
+                    path d=(format!("M{} {}V{}H{}V{}", edge[0], frame.down.0, frame.down.1, edge[1], frame.down.0)) {
+                        title { (lines.iter().map(|line| public(line)).collect::<Vec<_>>().join("\n")) }
+                    }
+                }
+            }
+        };
+        Ok(format!("{}{}</svg>", lean(svg.trim_end().trim_end_matches("</svg>")), layer.0))
+    }
+
+    fn values_by_x(&self) -> Vec<(f64, Vec<String>)> {
+        let mut xs: Vec<f64> = self.labelled().flat_map(|line| &line.points).map(|point| point.0).collect();
+        xs.sort_by(f64::total_cmp);
+        xs.dedup();
+        let tip = |&x: &f64| {
+            let values = self.labelled().filter(|line| line.stroke != Stroke::Dotted).filter_map(|line| {
+                Some(format!("{}: {}", line.label, self.y.label(line.points.iter().find(|point| point.0 == x)?.1)))
+            });
+            (x, [format!("{} = {x}", self.x_name)].into_iter().chain(values.take(12)).collect())
+        };
+        evenly(&xs, MOST_TIPS).into_iter().map(tip).collect()
+    }
+}
+
+/// A line through the values, by their logarithms where they have any. `None` with fewer than two.
+pub(crate) fn sparkline(values: &[f64]) -> Option<Markup> {
+    let is_positive = values.iter().all(|value| *value > 0.0 || value.is_nan());
+    let heights = values.iter().map(|value| if is_positive { value.ln() } else { *value });
+    let points: Vec<(f64, usize)> = heights.zip(0..).filter(|(height, _)| height.is_finite()).collect();
+    let (low, high) =
+        points.get(1).and(points.iter().map(|&(it, _)| (it, it)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))))?;
+    // Spanning 20% at least, noise stays flat.
+    let (span, (width, height)) = ((high - low).max(0.18), SPARKLINE);
+    let pixel = |(value, step): (f64, usize)| {
+        let share = 0.5 - (value - low.midpoint(high)) / span;
+        (
+            (1 + step * (width as usize - 2) / (values.len() - 1)) as i32,
+            2 + (share * f64::from(height - 4)).round() as i32,
+        )
+    };
+    let mut svg = String::new();
+    let area = SVGBackend::with_string(&mut svg, SPARKLINE).into_drawing_area();
+    area.draw(&PathElement::new(points.into_iter().map(pixel).collect::<Vec<_>>(), pen::GREY))
+        .and(area.present())
+        .ok()?;
+    drop(area);
+    Some(PreEscaped(lean(&svg).replacen("<svg", "<svg aria-hidden=\"true\"", 1)))
+}
+
+/// Without what a page's style sheet, or SVG's defaults, say anyway. Users' quotes are escaped, so none of this is theirs.
+fn lean(svg: &str) -> String {
+    let defaults = [
+        " opacity=\"1\"",
+        " stroke-width=\"1\"",
+        " stroke=\"none\"",
+        " font-family=\"sans-serif\"",
+        " xmlns=\"http://www.w3.org/2000/svg\"",
+        "\n",
+    ];
+    let svg = defaults.iter().fold(svg.to_owned(), |svg, default| svg.replace(default, ""));
+    svg.replace(" font-size=\"12.096774193548388\" fill=\"#707882\"", "")
+}

@@ -1,0 +1,95 @@
+//! A chart as a file of its own, with its title and legend drawn in, on white.
+
+use plotters::prelude::*;
+
+use super::draw::{CHARACTER, Canvas, Drawn};
+use super::{Axis, Chart, Stroke};
+
+const WIDTH: i32 = 720;
+const TITLE: i32 = 34;
+const PLOT: i32 = 380;
+const ROW: i32 = 20;
+const SWATCH: i32 = 32;
+const INK: RGBColor = RGBColor(28, 33, 40);
+/// A bitmap is drawn this much larger, and then halved, since plotters does not smooth wide lines.
+const ZOOM: i32 = 4;
+
+impl Chart {
+    /// `None` if it has no points.
+    pub(crate) fn svg(mut self) -> Option<Vec<u8>> {
+        let (axes, mut svg) = (self.fit()?, String::new());
+        let size = (WIDTH as u32, self.height() as u32);
+        self.draw_whole(&SVGBackend::with_string(&mut svg, size).into_drawing_area(), 1, &axes).ok()?;
+        Some(svg.into_bytes())
+    }
+
+    pub(crate) fn png(mut self) -> Option<Vec<u8>> {
+        let axes = self.fit()?;
+        let [width, height] = [WIDTH, self.height()].map(|length| (length * ZOOM) as usize);
+        let mut pixels = vec![0; width * height * 3];
+        let area = BitMapBackend::with_buffer(&mut pixels, (width as u32, height as u32)).into_drawing_area();
+        self.draw_whole(&area, ZOOM, &axes).ok()?;
+        drop(area);
+        let halved = pixels.chunks(width * 6).flat_map(|rows| {
+            let starts = (0..width / 2 * 3).map(|index| index / 3 * 6 + index % 3);
+            starts.map(|at| {
+                ([0, 3, width * 3, width * 3 + 3].iter().map(|step| u16::from(rows[at + step])).sum::<u16>() / 4) as u8
+            })
+        });
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, width as u32 / 2, height as u32 / 2);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.write_header().ok()?.write_image_data(&halved.collect::<Vec<u8>>()).ok()?;
+        Some(file)
+    }
+
+    /// Each entry of the legend, and where it begins.
+    fn legend(&self) -> Vec<(&str, (i32, i32))> {
+        let (mut x, mut y) = (12, TITLE + PLOT + 8);
+        let words =
+            self.labelled().map(|line| line.label.as_str()).chain(self.key.iter().map(|(_, words)| words.as_str()));
+        let placed = words.map(|words| {
+            let width = SWATCH + CHARACTER * words.chars().count() as i32 + 14;
+            if x + width > WIDTH && x > 12 {
+                (x, y) = (12, y + ROW);
+            }
+            x += width;
+            (words, (x - width, y))
+        });
+        placed.collect()
+    }
+
+    fn height(&self) -> i32 {
+        self.legend().last().map_or(TITLE + PLOT, |(_, (_, y))| y + ROW)
+    }
+
+    fn draw_whole<B: DrawingBackend<ErrorType: 'static>>(
+        &self,
+        area: &DrawingArea<B, plotters::coord::Shift>,
+        zoom: i32,
+        axes: &[Axis; 2],
+    ) -> Drawn<()> {
+        let (canvas, at) = (Canvas { area, zoom }, |x: i32, y: i32| (x * zoom, y * zoom));
+        area.fill(&WHITE)?;
+        let title = match self.caption(axes) {
+            (title, "") => title,
+            (title, scales) => format!("{title} ({scales})"),
+        };
+        area.draw(&Text::new(benchsweep_model::excerpt(&title, 88), at(12, 10), canvas.font(17, INK)))?;
+        Canvas { area: &area.clone().shrink(at(0, TITLE), at(WIDTH, PLOT)), zoom }.chart(self, axes)?;
+        let mut entries = self.legend().into_iter();
+        for (line, (words, (x, y))) in self.labelled().zip(&mut entries) {
+            canvas.stroke(vec![at(x, y + 6), at(x + SWATCH - 6, y + 6)], line.pen, line.stroke)?;
+            if line.stroke != Stroke::Dotted {
+                canvas.marker(line.pen, at(x + SWATCH / 2 - 3, y + 6))?;
+            }
+            area.draw(&Text::new(words, at(x + SWATCH, y), canvas.font(15, INK)))?;
+        }
+        for ((fill, _), (words, (x, y))) in self.key.iter().zip(entries) {
+            let (colour, half) = (fill.look().0, (fill.look().1 * 7.0) as i32);
+            area.draw(&Rectangle::new([at(x + 8, y + 6 - half), at(x + SWATCH - 6, y + 6 + half)], colour.filled()))?;
+            area.draw(&Text::new(words, at(x + SWATCH, y), canvas.font(15, INK)))?;
+        }
+        Ok(area.present()?)
+    }
+}

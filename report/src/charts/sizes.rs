@@ -1,0 +1,184 @@
+//! A panel over its sizes, as it stands now.
+
+use benchsweep_model::{Curve, Direction, History, Metric, Value, excerpt, throughputs};
+
+use super::{Studio, size_scale};
+use crate::chart::{Chart, Line, Mark, MarkKind, Scale, Stroke};
+use crate::panel::{Panel, Snapshot};
+use crate::timeline::Timeline;
+
+/// One machine is ahead of another only by more than this.
+const LEAD: f64 = 1.05;
+
+/// The most that a machine has been measured to do.
+pub(crate) struct Ceiling<'a> {
+    curve: &'a Curve<'a>,
+    unit: &'static str,
+    rate: f64,
+}
+
+/// Bandwidth from the largest `copy`, which no cache holds, and arithmetic from the best `fma`.
+pub(super) fn ceilings<'a>(history: &'a History, curves: &'a [Curve<'a>]) -> Vec<Ceiling<'a>> {
+    let ceiling = |curve: &'a Curve<'a>| {
+        let is_named = |kernel: &str| curve.benchmark.split(|c: char| !c.is_alphanumeric()).any(|word| word == kernel);
+        let (_, unit) = [("copy", "B/s"), ("fma", "FLOP/s")].into_iter().find(|(kernel, _)| is_named(kernel))?;
+        let snapshot = Snapshot::current(history, curve).into_iter().next()?;
+        let mut rates = snapshot.points.iter().filter_map(|point| {
+            let (amount, _) = throughputs(curve.metric, &curve.at(point.size)?.work).find(|(_, own)| own == unit)?;
+            Some(amount / point.value.ok()?)
+        });
+        let rate = if unit == "B/s" { rates.next_back() } else { rates.reduce(f64::max) }?;
+        Some(Ceiling { curve, unit, rate })
+    };
+    curves.iter().filter(|curve| curve.metric.name == Metric::TIME).filter_map(ceiling).collect()
+}
+
+pub(crate) struct Sizes<'a> {
+    studio: &'a Studio<'a>,
+    panel: &'a Panel<'a>,
+    pub(crate) snapshots: Vec<Snapshot<'a>>,
+}
+
+/// One machine is behind another at the smallest size, and ahead from this one on.
+pub(crate) struct Crossover<'a> {
+    pub(crate) machines: [&'a str; 2],
+    pub(crate) size: f64,
+}
+
+impl<'a> Sizes<'a> {
+    pub(crate) fn new(studio: &'a Studio<'a>, panel: &'a Panel<'a>) -> Self {
+        let curves = panel.curves.iter().chain(panel.guests.iter().copied());
+        Self { studio, panel, snapshots: curves.flat_map(|curve| Snapshot::current(studio.history, curve)).collect() }
+    }
+
+    /// Each machine's first snapshot that has values.
+    pub(crate) fn machines(&self) -> Vec<&Snapshot<'a>> {
+        let mut valued: Vec<&Snapshot> =
+            self.snapshots.iter().filter(|it| it.points.iter().any(|point| point.value.is_ok())).collect();
+        valued.dedup_by_key(|snapshot| snapshot.curve.machine);
+        valued
+    }
+
+    pub(crate) fn values(&self) -> Option<Chart> {
+        let metric = self.panel.first().metric;
+        self.in_unit(&metric.name, &metric.unit)
+    }
+
+    /// With each machine's ceiling, where one has been measured.
+    pub(crate) fn throughput(&self, unit: &str) -> Option<Chart> {
+        let (mut chart, own) = (self.in_unit(Metric::THROUGHPUT, unit)?, self.panel.first());
+        let sizes = self.snapshots.iter().flat_map(|snapshot| &snapshot.points).map(|point| point.size);
+        let ends = [sizes.clone().reduce(f64::min)?, sizes.reduce(f64::max)?];
+        for machine in self.panel.curves.iter().map(|curve| curve.machine) {
+            let fits = |ceiling: &&Ceiling| {
+                let dtypes = [ceiling.curve, own].map(|curve| curve.params.get("dtype"));
+                let is_alike = unit == "B/s" || dtypes[0] == dtypes[1] || dtypes.contains(&None::<&Value>);
+                (ceiling.curve.machine, ceiling.unit) == (machine, unit)
+                    && ceiling.curve.benchmark != own.benchmark
+                    && is_alike
+            };
+            if let Some(Ceiling { curve, rate, .. }) =
+                self.studio.ceilings.iter().filter(fits).max_by(|a, b| a.rate.total_cmp(&b.rate))
+            {
+                let label = format!("{machine}: ceiling, from {} ({})", curve.benchmark, chart.y.label(*rate));
+                chart.lines.push(Line::new(
+                    &label,
+                    self.studio.pen(machine),
+                    Stroke::Dotted,
+                    ends.map(|size| (size, *rate)).into(),
+                ));
+            }
+        }
+        Some(chart)
+    }
+
+    /// How many times better than `base` each other machine is.
+    pub(crate) fn speed_up(&self, base: &Snapshot) -> Option<Chart> {
+        let others = self.machines().into_iter().filter(|other| other.curve.machine != base.curve.machine);
+        let lines =
+            others.map(|other| Line { points: self.gains(other, base), band: Vec::new(), ..self.line(other, "") });
+        let is_timing = self.panel.first().metric.unit == "s" || self.panel.first().metric.unit.ends_with("/s");
+        let title = format!("{} over {}", if is_timing { "speed-up" } else { "gain" }, base.label());
+        self.chart(title, Scale::Ratio, lines.collect())
+    }
+
+    pub(crate) fn latest_ratio(&self, timelines: &[Timeline]) -> Option<Chart> {
+        let lines = timelines.iter().filter_map(|Timeline { curve, places, values, .. }| {
+            let [.., previous, latest] = places[..] else { return None };
+            let ratios = curve
+                .series
+                .iter()
+                .zip(values)
+                .map(|((size, _), row)| (*size, row[row.len() - 1] / row[row.len() - 2]));
+            let label = format!("{}: {} ÷ {}", curve.machine, self.studio.commit(latest), self.studio.commit(previous));
+            Some(Line::new(&label, self.studio.pen(curve.machine), Stroke::Solid, ratios.collect()))
+        });
+        let title = format!("{}: latest commit ÷ previous", self.panel.first().metric.name);
+        self.chart(title, Scale::Ratio, lines.collect()).map(|chart| Chart { marks: Vec::new(), ..chart })
+    }
+
+    /// Those of a GPU come first.
+    pub(crate) fn crossovers(&self) -> Vec<Crossover<'a>> {
+        let machines = self.machines();
+        let pairs = machines.iter().take(12).flat_map(|a| machines.iter().take(12).map(move |b| (a, b)));
+        let crossovers = pairs.filter_map(|(a, b)| {
+            let gains = self.gains(a, b);
+            let behind = gains.iter().rposition(|&(_, gain)| gain <= 1.0)?;
+            let is_plain = gains[0].1 * LEAD < 1.0 && gains.last()?.1 > LEAD * LEAD;
+            let crossover = Crossover { machines: [a.curve.machine, b.curve.machine], size: gains.get(behind + 1)?.0 };
+            is_plain.then(|| (!a.run.environment.facts.contains_key("driver"), crossover))
+        });
+        let mut crossovers: Vec<_> = crossovers.collect();
+        crossovers.sort_by_key(|(is_cpu, _)| *is_cpu);
+        crossovers.into_iter().map(|(_, crossover)| crossover).take(3).collect()
+    }
+
+    fn gains(&self, own: &Snapshot, base: &Snapshot) -> Vec<(f64, f64)> {
+        let metric = self.panel.first().metric;
+        let [own, base] = [own, base].map(|snapshot| self.line(snapshot, &metric.unit).points);
+        let gains = own.into_iter().filter_map(|(size, value)| {
+            let other = base[base.binary_search_by(|point| point.0.total_cmp(&size)).ok()?].1;
+            Some((size, if metric.direction == Direction::Lower { other / value } else { value / other }))
+        });
+        gains.filter(|&(_, gain)| gain.is_finite() && gain > 0.0 && metric.direction != Direction::Neither).collect()
+    }
+
+    fn in_unit(&self, name: &str, unit: &str) -> Option<Chart> {
+        let lines = self.snapshots.iter().map(|snapshot| self.line(snapshot, unit)).collect();
+        self.chart(format!("{name} by {}", self.panel.first().axis?), Scale::Quantity(unit.to_owned()), lines)
+    }
+
+    fn chart(&self, title: String, y: Scale, lines: Vec<Line>) -> Option<Chart> {
+        let axis = self.panel.first().axis?;
+        let mark = |it: Crossover| Mark {
+            x: it.size,
+            kind: MarkKind::Crossover,
+            words: format!("{} overtakes", excerpt(it.machines[0], 24)),
+        };
+        let marks = self.crossovers().into_iter().map(mark).collect();
+        Some(Chart { title, x_name: axis.to_owned(), x: size_scale(axis), y, lines, marks, ..Chart::default() })
+    }
+
+    /// A snapshot in `unit`. Time and throughput are each the work divided by the other.
+    fn line(&self, snapshot: &Snapshot, unit: &str) -> Line {
+        let own = snapshot.curve.metric.unit.as_str();
+        let convert = |size: f64, value: f64| match (own, unit) {
+            _ if own == unit => Some(value),
+            ("s", rate) | (rate, "s") => Some(self.panel.work(size, rate)? / value),
+            _ => None,
+        };
+        let points =
+            snapshot.points.iter().filter_map(|point| Some((point.size, convert(point.size, point.value.ok()?)?)));
+        let band = snapshot.points.iter().filter_map(|point| {
+            let (low, high) = point.spread?;
+            Some((point.size, convert(point.size, low)?, convert(point.size, high)?))
+        });
+        let band: Vec<_> = if snapshot.points.iter().any(|it| it.spread.is_some_and(|(low, high)| low != high)) {
+            band.collect()
+        } else {
+            Vec::new()
+        };
+        let stroke = if snapshot.is_history { Stroke::Solid } else { Stroke::Dashed };
+        Line { band, ..Line::new(&snapshot.label(), self.studio.pen(snapshot.curve.machine), stroke, points.collect()) }
+    }
+}

@@ -1,0 +1,93 @@
+//! The names of the site's files, and addresses on the forge. No user's text reaches either as it is.
+
+use benchsweep_analysis::Change;
+use benchsweep_model::{Curve, History, digest, short_id};
+
+use crate::privacy::public;
+
+pub(crate) const FRONT: &str = "index.html";
+pub(crate) const MACHINES: &str = "machines.html";
+pub(crate) const EXPLORER: &str = "explorer.html";
+pub(crate) const FEED: &str = "feed.xml";
+pub(crate) const BADGE: &str = "badge.svg";
+pub(crate) const STYLE: &str = "benchsweep.css";
+pub(crate) const FILTER: &str = "benchsweep-filter.js";
+pub(crate) const EXPLORER_SCRIPT: &str = "benchsweep-explorer.js";
+pub(crate) const PLOTLY: &str = "benchsweep-plotly.js";
+pub(crate) const DATA_INDEX: &str = "d-index.js";
+
+pub(crate) fn id(name: &str) -> String {
+    digest([name])[..12].to_owned()
+}
+
+/// A benchmark's first page. The name is short, safe on any file system, and distinct even where letter case is ignored.
+pub(crate) fn benchmark(name: &str) -> String {
+    format!("{}.html", stem(name))
+}
+
+/// The page of any but a benchmark's first panel.
+pub(crate) fn panel(curve: &Curve) -> String {
+    let parts = [&curve.metric.name, &curve.metric.unit, &curve.params.to_string(), curve.axis.unwrap_or("")];
+    format!("{}-{}.html", stem(curve.benchmark), &digest(parts)[..10])
+}
+
+fn stem(name: &str) -> String {
+    let shown = public(name);
+    let words: Vec<&str> = shown.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    format!("b-{}-{}", words.join("-").to_lowercase().chars().take(32).collect::<String>(), id(name))
+}
+
+pub(crate) fn change(change: &Change) -> String {
+    format!("c-{}.html", change.id)
+}
+
+/// One of a list's pages, which are numbered from the oldest so that full ones never change. The newest has no number.
+pub(crate) fn numbered(list: &str, number: usize, count: usize) -> String {
+    if number + 1 >= count { format!("{list}.html") } else { format!("{list}-{}.html", number + 1) }
+}
+
+/// The explorer, with this state in its address.
+pub(crate) fn explorer(state: &[(&str, &str)]) -> String {
+    let escaped = |text: &str| -> String {
+        text.bytes()
+            .map(
+                |byte| if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("%{byte:02X}") },
+            )
+            .collect()
+    };
+    format!(
+        "{EXPLORER}#{}",
+        state.iter().map(|(key, value)| format!("{key}={}", escaped(value))).collect::<Vec<_>>().join("&")
+    )
+}
+
+/// Where the repository is on the web, if anywhere.
+pub(crate) struct Forge(Option<String>);
+
+impl Forge {
+    pub(crate) fn new(origin: Option<&str>, history: &History) -> Self {
+        let stored =
+            || history.runs().iter().rev().find_map(|run| run.environment.context.get("origin")).map(String::as_str);
+        // A store may come from anywhere, so its address is held to a narrow form.
+        let is_plain = |url: &&str| {
+            let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+            rest.is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~/:%".contains(&byte)))
+        };
+        Self(origin.or_else(stored).filter(is_plain).map(|url| url.trim_end_matches('/').to_owned()))
+    }
+
+    pub(crate) fn project(&self) -> Option<&str> {
+        self.0.as_deref()?.rsplit('/').next()
+    }
+
+    pub(crate) fn commit(&self, id: &str) -> Option<String> {
+        let url = self.0.as_ref().filter(|_| short_id(id) != id)?;
+        Some(format!("{url}/{}/{id}", if url.contains("bitbucket") { "commits" } else { "commit" }))
+    }
+
+    pub(crate) fn range(&self, old: &str, new: &str) -> Option<String> {
+        let url =
+            self.0.as_ref().filter(|url| short_id(old) != old && short_id(new) != new && !url.contains("bitbucket"))?;
+        Some(format!("{url}/compare/{old}...{new}"))
+    }
+}
