@@ -4,6 +4,7 @@ mod exact;
 mod failing;
 mod gather;
 mod noisy;
+mod opening;
 
 use std::collections::{BTreeMap, HashMap};
 

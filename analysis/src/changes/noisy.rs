@@ -6,7 +6,7 @@ use benchsweep_model::{Curve, History};
 use rayon::prelude::*;
 
 use super::gather::{self, Placings};
-use super::{Draft, Kind, Sighting, differences};
+use super::{Draft, Kind, Sighting, differences, opening};
 use crate::Region;
 use crate::curve::{Break, Contrast, CurveFit, Table, overlap, pooled_size, setting};
 use crate::habits::{Extent, Habits};
@@ -76,7 +76,9 @@ pub(super) fn drafts<'a>(
     };
     let fits: Vec<CurveFit> = curves.par_iter().map(fit).collect();
     let group = Group { history, fits: &fits, load };
-    let drafts = group.steps().into_iter().chain(group.drifts()).collect();
+    let mut drafts = group.steps();
+    opening::add(history, &fits, &mut drafts);
+    drafts.extend(group.drifts());
     (drafts, fits.into_iter().map(|fit| (fit.table.curve.machine, fit.habits)).collect())
 }
 

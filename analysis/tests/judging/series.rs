@@ -74,6 +74,19 @@ fn short_histories_show_what_is_large() {
 }
 
 #[test]
+fn a_regression_on_the_second_night_is_found_but_a_bad_first_night_is_no_improvement() {
+    for nights in [3, 4, 60] {
+        let lab = Lab { nights, machines: 2, benchmarks: 5, ..Lab::default() };
+        let slower = changes(&lab.history(|at| by(1.5, at.night >= 1 && at.n >= 512.0)), &Rules::default());
+        assert_eq!(outline(&slower), ["1 regression open"; 5], "{nights} nights");
+        assert_near(slower[0].ratio, 1.5, 0.05);
+        assert_eq!(outline(&found(&lab.history(|at| by(1.5, at.night == 0)))), [""; 0]);
+    }
+    let reverted = Lab::default().history(|at| by(1.5, (1..40).contains(&at.night)));
+    assert_eq!(outline(&found(&reverted)), ["1 regression recovered", "40 improvement open"]);
+}
+
+#[test]
 fn the_few_noisy_runs_that_a_bisect_leaves_still_show_its_change() {
     let times = [927.0, 871.0, 965.0, 845.0, 1287.0, 1333.0, 1506.0, 1698.0, 1336.0, 1391.0];
     let history = Lab { nights: times.len(), noise: 0.0, outliers: 0.0, ..single() }.history(|at| times[at.night]);

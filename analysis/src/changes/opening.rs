@@ -1,0 +1,86 @@
+//! A regression after a curve's first run or two, which are too few to make a level.
+//!
+//! A bad night makes results worse, never better. So first runs that are far better than all that follow are believed.
+
+use std::ops::Range;
+
+use benchsweep_model::{Direction, History, median};
+
+use super::{Draft, Kind, Sighting, differences};
+use crate::Region;
+use crate::curve::CurveFit;
+use crate::series::LEAST_RUNS;
+use crate::stats::present;
+
+/// The least ratio between the worst run before and the best since.
+const WIDE: f64 = 1.2;
+/// The same, for one or two points of one machine, which may just have two modes.
+const WIDE_ALONE: f64 = 1.9;
+
+/// Adds the curves' opening regressions to the steps that are known at their places, or else as new ones.
+pub(super) fn add<'a>(history: &History, fits: &[CurveFit<'a>], steps: &mut Vec<Draft<'a>>) {
+    let mut found = Vec::new();
+    let sightings = fits.iter().filter_map(|fit| (1..LEAST_RUNS).find_map(|row| sighting(history, fit, row)));
+    sightings.for_each(|sighting| place(sighting, &mut found));
+    found.into_iter().filter(is_convincing).flat_map(|draft| draft.sightings).for_each(|it| place(it, steps));
+}
+
+/// It takes the place of its curve's doubtful sighting, where the runs since are also the newest.
+fn place<'a>(sighting: Sighting<'a>, steps: &mut Vec<Draft<'a>>) {
+    let [from, to] = sighting.places;
+    match steps.iter_mut().find(|step| step.sightings.iter().all(|it| it.places[0] < to && from < it.places[1])) {
+        Some(step) => {
+            step.sightings.retain(|other| !std::ptr::eq(other.curve, sighting.curve));
+            step.sightings.push(sighting);
+        }
+        None => steps.push(Draft { kind: Kind::Step, sightings: vec![sighting] }),
+    }
+}
+
+fn is_convincing(Draft { sightings, .. }: &Draft) -> bool {
+    let regions = || sightings.iter().flat_map(|sighting| &sighting.regions).map(|(region, _)| region);
+    regions().map(|region| region.points).sum::<usize>() >= 3
+        || sightings.iter().any(|sighting| sighting.curve.machine != sightings[0].curve.machine)
+        || regions().any(|region| region.ratio.is_some_and(|ratio| ratio.ln().abs() >= WIDE_ALONE.ln()))
+}
+
+fn sighting<'a>(history: &History, fit: &CurveFit<'a>, row: usize) -> Option<Sighting<'a>> {
+    let (table, rows) = (&fit.table, fit.table.runs.len());
+    // A step in the newest runs may be no more than an outlier.
+    let end = Some(fit.room(&(row - 1..row)).end).filter(|end| end + LEAST_RUNS <= rows).unwrap_or(rows);
+    let sign = match table.curve.metric.direction {
+        Direction::Lower => 1.0,
+        Direction::Higher => -1.0,
+        _ => return None,
+    };
+    let is_taken = fit.breaks.iter().any(|found| found.span.end < row);
+    if is_taken || end < row + 2 || table.places[row - 1] == table.places[row] {
+        return None;
+    }
+    // With the load put back: a step in every benchmark looks like load on so few runs.
+    let badness = |column: usize, rows: Range<usize>| -> Vec<f64> {
+        present(&Vec::from_iter(rows.map(|row| sign * (table.columns[column][row] + table.discounted[row])))).collect()
+    };
+    let sides: Vec<[Vec<f64>; 2]> =
+        (0..table.columns.len()).map(|column| [badness(column, 0..row), badness(column, row..end)]).collect();
+    let has_moved = |&column: &usize| {
+        let [old, new] = &sides[column];
+        let best = new.iter().copied().fold(f64::INFINITY, f64::min);
+        let gap = best - old.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        !old.is_empty() && new.len() >= 2 && gap >= WIDE.ln().max(4.0 * (median(new.iter().copied()) - best))
+    };
+    let moved: Vec<usize> = (0..sides.len()).filter(has_moved).collect();
+    let level = |column: usize, side: usize| table.value(column, sign * median(sides[column][side].iter().copied()));
+    let values: Vec<(f64, f64)> = (0..sides.len()).map(|column| (level(column, 0), level(column, 1))).collect();
+    let regions = moved.chunk_by(|a, b| a + 1 == *b).map(|band| {
+        let is_back = |&column: &usize| {
+            let (old, new) = (sign * sides[column][0][0], sign * sides[column][1][0]);
+            (fit.level(column, rows - 1) - old) / (new - old) < 0.1
+        };
+        let has_recovered = end < rows && band.iter().all(is_back);
+        (Region::new(table.curve, band[0]..band[0] + band.len(), &values), has_recovered)
+    });
+    let mut sighting = Sighting::certain(table.curve, [table.places[row - 1], table.places[row]], regions.collect());
+    sighting.environment = differences(history, table.curve.benchmark, [table.runs[row - 1], table.runs[row]]);
+    Some(sighting).filter(|_| !moved.is_empty())
+}
