@@ -2,3 +2,18 @@
 
 pub const MATMUL_SUITE: &str = include_str!("matmul.toml");
 pub const M3_MAX_MATMUL: &str = include_str!("references/m3-max-matmul.csv");
+
+/// A CI recipe's files: where each goes in a repository, and its text.
+pub type Recipe = &'static [(&'static str, &'static str)];
+
+const COLLECT: (&str, &str) = (".ci/benchsweep-collect", include_str!("ci/benchsweep-collect"));
+
+pub const GITHUB: Recipe = &[
+    (".github/workflows/benchsweep-nightly.yml", include_str!("ci/github-nightly.yml")),
+    (".github/workflows/benchsweep-pull-request.yml", include_str!("ci/github-pull-request.yml")),
+    (".github/workflows/benchsweep-comment.yml", include_str!("ci/github-comment.yml")),
+    (".github/actions/benchsweep/action.yml", include_str!("ci/github-install.yml")),
+    COLLECT,
+];
+pub const GITLAB: Recipe = &[(".ci/benchsweep.gitlab-ci.yml", include_str!("ci/gitlab.yml")), COLLECT];
+pub const CRON: Recipe = &[(".ci/benchsweep-nightly", include_str!("ci/benchsweep-nightly"))];

@@ -10,7 +10,7 @@ use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use crate::config::Program;
 use crate::instructions::Method;
-use crate::{Benchmark, Config, Device, gpu, platform};
+use crate::{Config, platform};
 
 /// The only environment variables that are recorded. They change timings, and hold no secrets.
 const VARIABLES: [&str; 5] = ["RUSTFLAGS", "CFLAGS", "CXXFLAGS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"];
@@ -71,19 +71,6 @@ impl Host {
         (hardware.cores, hardware.memory) = (Some(self.cores as u64), Some(self.memory));
         (hardware.os, hardware.arch) = (OS.to_owned(), ARCH.to_owned());
         hardware.machine(name)
-    }
-
-    /// The machine that a benchmark's results belong to, with the facts that its device adds.
-    /// `None` if it wants a GPU and there is none.
-    pub fn machine_for(&self, benchmark: &Benchmark, name: Option<&str>) -> Option<(Machine, Vec<(String, String)>)> {
-        const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
-        if benchmark.device == Device::Cpu {
-            return Some((self.machine(name), Vec::new()));
-        }
-        let own = benchmark.env.iter().find(|(name, _)| name == VISIBLE).zip(benchmark.points.first());
-        let visible = own.map(|((_, value), point)| value.fill(point.values(""))).or(std::env::var(VISIBLE).ok());
-        let gpu = gpu::in_use(visible.as_deref())?;
-        Some((Machine::gpu(&gpu.model, name), vec![("driver".to_owned(), gpu.driver)]))
     }
 
     /// The environment now, for a project in `folder`, whose files may pin a toolchain.

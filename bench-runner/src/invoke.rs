@@ -14,7 +14,7 @@ use crate::config::{Format, Program};
 use crate::instructions::{self, Counts, Method};
 use crate::output::{Lines, Parsed, Tail, Transcript};
 use crate::platform::{Counter, End, Exit, Stream, Supervisor};
-use crate::{Benchmark, Config, Device, Interrupt, Invocation, Measurer, Point};
+use crate::{Benchmark, Config, Interrupt, Invocation, Measurer, Point};
 
 /// A folder in which commands run.
 pub struct Workspace {
@@ -111,18 +111,20 @@ impl Workspace {
             // In a process of its own, a kernel can be timed out, and its memory goes when it ends.
             Program::Kernel(kernel) => {
                 let this = std::env::current_exe()?.to_string_lossy().into_owned();
-                vec![this, "kernel".into(), kernel.name().into(), point.params.to_string()]
+                let adapter = benchmark.placement.as_ref().map(|(gpu, _)| gpu.adapter().to_owned());
+                [this, "kernel".into(), kernel.name().into(), point.params.to_string()]
+                    .into_iter()
+                    .chain(adapter)
+                    .collect()
             }
         };
         let mut command = self.command([wrapper, words].concat());
-        if benchmark.device == Device::Gpu {
-            command.env(crate::gpu::ORDER, crate::gpu::BY_BUS);
-        }
         if benchmark.format.is_criterion() {
             command.env("CRITERION_HOME", &*out);
         }
         command.envs(point.variables());
         command.envs(benchmark.env.iter().map(|(name, value)| (name, value.fill(&values))));
+        command.envs(benchmark.placement.iter().flat_map(|(gpu, is_chosen)| gpu.variables(*is_chosen)));
         if benchmark.format != Format::Wall && benchmark.results.is_none() {
             command.stdout(Stdio::piped());
         }

@@ -9,8 +9,9 @@ mod output;
 mod platform;
 mod sweep;
 
-pub use config::{Benchmark, Config, Device, Error as ConfigError, Judging, Point, Setting};
+pub use config::{Benchmark, Config, Device, Error as ConfigError, Judging, Point, Route, Setting, Worker};
+pub use gpu::Gpu;
 pub use host::Host;
 pub use invoke::Workspace;
-pub use platform::Interrupt;
+pub use platform::{Interrupt, detach};
 pub use sweep::{Duel, Invocation, Measurer, Pair, Progress, Sweep};

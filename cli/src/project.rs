@@ -32,6 +32,9 @@ pub(crate) struct Globals {
     /// When reading, only this machine; when writing, the machine's name
     #[arg(long, global = true, value_name = "NAME", value_parser = NonEmpty::new())]
     pub(crate) machine: Option<String>,
+    /// When measuring, the GPU with this in its name [default: BENCHSWEEP_GPU, else the first]
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmpty::new())]
+    pub(crate) gpu: Option<String>,
     /// The branch that history follows [default: the config's, else the repository's main one]
     #[arg(long, global = true, value_name = "NAME", value_parser = NonEmpty::new())]
     pub(crate) branch: Option<String>,
@@ -127,13 +130,7 @@ impl Project {
     /// Where this repository's scratch checkouts go. It is outside the working tree, since build
     /// tools look for settings in parent folders.
     pub(crate) fn cache_folder(&self) -> Result<PathBuf> {
-        let given = variable("BENCHSWEEP_CACHE").map(PathBuf::from);
-        let usual = || {
-            dirs::cache_dir()
-                .map(|cache| cache.join("benchsweep"))
-                .filter(|cache| std::fs::create_dir_all(cache).is_ok())
-        };
-        let cache = given.or_else(usual).map_or_else(|| self.own_folder().map(|own| own.join("cache")), Ok)?;
+        let cache = user_cache().map_or_else(|| self.own_folder().map(|own| own.join("cache")), Ok)?;
         let cache = std::path::absolute(&cache).map_err(ui::failed_at(&cache))?;
         Ok(cache.join(digest([self.root().as_os_str().as_encoded_bytes()])))
     }
@@ -223,8 +220,15 @@ pub(crate) fn host() -> Result<Host> {
     Host::detect().map_err(|error| miette!("cannot tell what machine this is: {error}"))
 }
 
+pub(crate) fn user_cache() -> Option<PathBuf> {
+    let usual = || {
+        dirs::cache_dir().map(|cache| cache.join("benchsweep")).filter(|cache| std::fs::create_dir_all(cache).is_ok())
+    };
+    variable("BENCHSWEEP_CACHE").map(PathBuf::from).or_else(usual)
+}
+
 /// CI systems set a variable to nothing as readily as they leave it unset.
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod element;
+mod gpu;
 mod matmul;
 mod timing;
 
@@ -9,6 +10,7 @@ use benchsweep_model::{Params, Work};
 use miette::Diagnostic;
 
 use element::Element;
+pub use gpu::{Adapter, GpuTimes, adapters};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -44,13 +46,18 @@ impl Kernel {
     }
 }
 
-#[derive(Debug, PartialEq, thiserror::Error, Diagnostic)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error, Diagnostic)]
 #[non_exhaustive]
 pub enum Error {
     #[error("`{name}` must be {expected}")]
     Parameter { name: &'static str, expected: &'static str },
     #[error("cannot start the threads: {0}")]
     Threads(String),
+    /// This device cannot run it at this point, and why.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the GPU failed: {0}")]
+    Device(String),
     #[error("the kernel's result is wrong")]
     WrongResult,
 }

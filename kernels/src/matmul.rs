@@ -53,7 +53,7 @@ fn multiply<T: Element>(c: &mut [T], a: &[T], b: &[T], n: usize, parallelism: Pa
 }
 
 /// Freivalds' check: C·x = A·(B·x) takes n² steps, and any one wrong element of C fails it.
-fn is_product<T: Element>(c: &[T], a: &[T], b: &[T], n: usize) -> bool {
+pub(crate) fn is_product<T: Element>(c: &[T], a: &[T], b: &[T], n: usize) -> bool {
     let times = |matrix: &[T], x: &[f64]| {
         let mut y = vec![0.0; n];
         for (column, weight) in matrix.chunks_exact(n).zip(x) {

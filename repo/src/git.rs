@@ -1,6 +1,7 @@
 //! The git program, for what git2 cannot do.
 
 use std::ffi::OsStr;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -18,25 +19,44 @@ impl Git {
     }
 
     pub(crate) fn bytes(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, Error> {
-        self.run(Command::new("git"), args)
+        self.piped(args, &[])
+    }
+
+    pub(crate) fn piped(
+        &self,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        input: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        self.run(Command::new("git"), args, input)
     }
 
     /// A submodule's address comes from a commit and not from the user, so git must limit its protocols.
     pub(crate) fn fetch_submodule(&self, what: &str) -> Result<(), Error> {
         let mut command = Command::new("git");
         command.env("GIT_PROTOCOL_FROM_USER", "0");
-        self.run(command, ["fetch", "--quiet", "--no-recurse-submodules", "origin", what]).map(drop)
+        self.run(command, ["fetch", "--quiet", "--no-recurse-submodules", "origin", what], &[]).map(drop)
     }
 
-    fn run(&self, mut command: Command, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, Error> {
+    fn run(
+        &self,
+        mut command: Command,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        input: &[u8],
+    ) -> Result<Vec<u8>, Error> {
         command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false"]);
         let settings = command.get_args().len();
-        command.args(args).current_dir(&self.0).stdin(Stdio::null());
+        command.args(args).current_dir(&self.0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
         }
-        let output = command.output().map_err(Error::NoGit)?;
+        let mut child = command.spawn().map_err(Error::NoGit)?;
+        let pipe = child.stdin.take().filter(|_| !input.is_empty());
+        let output = std::thread::scope(|scope| {
+            // If git stops reading, its exit status says why.
+            pipe.map(|mut pipe| scope.spawn(move || pipe.write_all(input).ok()));
+            child.wait_with_output().map_err(Error::NoGit)
+        })?;
         if output.status.success() {
             return Ok(output.stdout);
         }

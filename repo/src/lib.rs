@@ -5,6 +5,7 @@ mod error;
 mod git;
 mod graph;
 mod overlay;
+mod parcel;
 mod remote;
 mod revisions;
 mod scratch;
@@ -16,6 +17,7 @@ use benchsweep_model::digest;
 pub use error::Error;
 use git::Git;
 use graph::Graph;
+pub use parcel::{Mirror, Parcel};
 pub use scratch::Checkout;
 
 pub struct Repo {

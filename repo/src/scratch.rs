@@ -113,7 +113,9 @@ fn switch(folder: &Path, source: Option<&Path>, commit: &str) -> Result<(), Erro
         let url = format!("submodule.{name}.url");
         git.bytes(["config", "--unset-all", &url]).ok();
         git.bytes(["--literal-pathspecs", "submodule", "--quiet", "init", "--", &path])?;
-        let source = source.and_then(|source| submodule_source(source, &name, &path));
+        // A worker's mirror holds its submodules' commits itself.
+        let holder = |source: &Path| Git::new(source).has_commit(&commit).then(|| source.to_owned());
+        let source = source.and_then(|source| submodule_source(source, &name, &path).or_else(|| holder(source)));
         let is_optional = git.text(["config", &format!("submodule.{name}.update")]).is_ok_and(|mode| mode == "none");
         if source.is_some() || !is_optional {
             let folder = folder.join(&path);
@@ -125,20 +127,20 @@ fn switch(folder: &Path, source: Option<&Path>, commit: &str) -> Result<(), Erro
 }
 
 /// The commit and path of each submodule.
-fn submodules(git: &Git, commit: &str) -> Result<Vec<(String, String)>, Error> {
+pub(crate) fn submodules(git: &Git, commit: &str) -> Result<Vec<(String, String)>, Error> {
     let tree = git.text(["ls-tree", "-r", "-z", commit])?;
     let links = tree.split('\0').filter_map(|entry| entry.strip_prefix("160000 commit ")?.split_once('\t'));
     Ok(links.map(|(id, path)| (id.to_owned(), path.to_owned())).collect())
 }
 
-fn submodule_name(git: &Git, path: &str) -> Option<String> {
+pub(crate) fn submodule_name(git: &Git, path: &str) -> Option<String> {
     let paths = git.text(["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"]).ok()?;
     let (key, _) = paths.split('\0').filter_map(|entry| entry.split_once('\n')).find(|&(_, value)| value == path)?;
     Some(key.strip_prefix("submodule.")?.strip_suffix(".path")?.to_owned())
 }
 
 /// The user's own copy of a submodule, which spares the network and has commits that were never pushed.
-fn submodule_source(parent: &Path, name: &str, path: &str) -> Option<PathBuf> {
+pub(crate) fn submodule_source(parent: &Path, name: &str, path: &str) -> Option<PathBuf> {
     let in_tree = Some(parent.join(path)).filter(|folder| folder.join(".git").exists());
     let absorbed = || Git::new(parent).path(&format!("modules/{name}")).ok();
     // git refuses to enter a module whose working tree has been removed.

@@ -4,6 +4,7 @@
 
 mod chart;
 mod charts;
+mod junit;
 mod markdown;
 mod pages;
 mod panel;
@@ -14,6 +15,7 @@ mod sketch;
 mod timeline;
 mod words;
 
+pub use junit::{check_as_junit, comparison_as_junit};
 pub use markdown::{markdown_table, markdown_text};
 pub use pages::comparison::comparison_page;
 pub use plot::{Picture, Plot, PlotError, plot};

@@ -27,6 +27,8 @@ pub(crate) enum Fault {
     Conflict { run: String, difference: String },
     #[error("it holds {0}, which benchsweep never writes; nothing was merged")]
     Unsound(&'static str),
+    #[error("line {0} is cut short or damaged: {1}")]
+    BadLine(u32, serde_json::Error),
     #[error("there is no run {0}")]
     NoSuchRun(String),
     #[error(transparent)]
@@ -45,7 +47,16 @@ impl Fault {
 impl Error {
     /// As an error of a merge, which lies with this guest if one is given.
     pub(crate) fn in_merge_of(self, guest: Option<&PathBuf>) -> Self {
-        Self { is_guest: guest.is_some(), path: guest.cloned().unwrap_or(self.path), fault: self.fault }
+        Self {
+            is_guest: self.is_guest || guest.is_some(),
+            path: guest.cloned().unwrap_or(self.path),
+            fault: self.fault,
+        }
+    }
+
+    /// Whether it lies with a store or shard that was to be merged.
+    pub fn is_guests(&self) -> bool {
+        self.is_guest
     }
 
     pub fn is_missing(&self) -> bool {
@@ -63,7 +74,7 @@ impl Diagnostic for Error {
         Some(Box::new(match &self.fault {
             Fault::Missing | Fault::Io(_) if self.is_guest => "check the path",
             Fault::Foreign if self.is_guest => "to read results from a file, use `benchsweep import`",
-            Fault::Unsound(_) => "get the store again from where it was measured",
+            Fault::Unsound(_) | Fault::BadLine(..) => "get the file again from where it was measured",
             Fault::Conflict { .. } if self.is_guest => "one of the two stores has been edited; leave that one out",
             Fault::Missing => "fill one with `benchsweep run` or `benchsweep import`, or name one with --db",
             Fault::Foreign => "choose another file with --db; to read results from a file, use `benchsweep import`",

@@ -11,6 +11,7 @@ mod read;
 mod record;
 mod rows;
 mod schema;
+mod shard;
 
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,7 @@ pub use record::Earlier;
 pub struct Store {
     connection: Connection,
     path: PathBuf,
+    echo: shard::Echo,
 }
 
 impl Store {

@@ -1,7 +1,7 @@
 //! Opening a store, and refusing what is not one.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -55,17 +55,36 @@ impl Store {
         })
     }
 
+    /// A store that ends with this process. `name` is what errors call it.
+    pub fn in_memory(name: &Path) -> Result<Self, Error> {
+        let open = || {
+            let connection = Connection::open_in_memory()?;
+            connection.set_prepared_statement_cache_capacity(64);
+            schema::migrate(&connection, MIGRATIONS).map(|()| connection)
+        };
+        Ok(Self { connection: open().map_err(|fault| Error::new(name, fault))?, path: name.to_owned(), echo: None })
+    }
+
     fn connect(path: &Path, open: impl FnOnce(&Path) -> Result<Connection, Fault>) -> Result<Self, Error> {
         // SQLite reads `:memory:` and `file:…` as instructions; an absolute path is always a file.
         let opened = std::path::absolute(path).map_err(Fault::from).and_then(|absolute| {
             open(&absolute).inspect(|_| OPENED.lock().unwrap_or_else(PoisonError::into_inner).push(absolute))
         });
-        opened.map(|connection| Self { connection, path: path.to_owned() }).map_err(|fault| Error::new(path, fault))
+        opened
+            .map(|connection| Self { connection, path: path.to_owned(), echo: None })
+            .map_err(|fault| Error::new(path, fault))
     }
 }
 
 impl Guest {
+    /// A store, or a shard.
     pub fn open(path: &Path) -> Result<Self, Error> {
+        let is_open = std::path::absolute(path).is_ok_and(|path| is_opened(&path));
+        if let Some(mut file) = (!is_open).then(|| File::open(path).ok()).flatten().map(BufReader::new)
+            && file.fill_buf().is_ok_and(|head| head.starts_with(crate::shard::MARK))
+        {
+            return Self::from_shard(path, file);
+        }
         let store = Store::connect(path, |path| {
             if !has_content(path)? {
                 return Err(Fault::Missing);
@@ -82,9 +101,13 @@ impl Guest {
     }
 }
 
+fn is_opened(path: &Path) -> bool {
+    OPENED.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|opened| opened == path)
+}
+
 /// Looks at the header without SQLite, which would replay another program's journal into its file.
 fn has_content(path: &Path) -> Result<bool, Fault> {
-    if path.exists() && OPENED.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|opened| opened == path) {
+    if path.exists() && is_opened(path) {
         return Ok(true);
     }
     let mut header = Vec::new();

@@ -7,6 +7,7 @@ use rusqlite::{Connection, Result, Row};
 
 use crate::catalog::Machines;
 use crate::columns::{measurements_of, parsed, series_of};
+use crate::rows::Stored;
 use crate::{Error, Store, rows};
 
 /// How many measurements a run holds.
@@ -68,18 +69,28 @@ impl Store {
         &self,
         mut visit: impl FnMut(&Run, &[(&Series, Outcome)]) -> Result<(), E>,
     ) -> Result<Result<(), E>, Error> {
+        self.scan_stored(
+            |_| true,
+            |run, rows| visit(run, &Vec::from_iter(rows.into_iter().map(|(series, row)| (series, row.outcome)))),
+        )
+    }
+
+    pub(crate) fn scan_stored<E>(
+        &self,
+        wanted: impl Fn(&Run) -> bool,
+        mut visit: impl FnMut(&Run, Vec<(&Series, Stored)>) -> Result<(), E>,
+    ) -> Result<Result<(), E>, Error> {
         self.reading(|connection| {
             let machines = Machines::read(connection)?;
             let mut series = machines.series(connection)?;
             series.sort_by(|a, b| a.1.key.cmp(&b.1.key));
             let rank: HashMap<i64, usize> = series.iter().map(|&(id, _)| id).zip(0..).collect();
-            for (id, run) in machines.runs(connection, "true", [])? {
+            for (id, run) in machines.runs(connection, "true", [])?.into_iter().filter(|(_, run)| wanted(run)) {
                 let stored = rows::of_run(connection, id)?.into_iter();
-                let mut ranked: Vec<_> =
-                    stored.filter_map(|row| Some((*rank.get(&row.series)?, row.outcome))).collect();
+                let mut ranked: Vec<_> = stored.filter_map(|row| Some((*rank.get(&row.series)?, row))).collect();
                 ranked.sort_by_key(|&(rank, _)| rank);
-                let rows: Vec<_> = ranked.into_iter().map(|(rank, outcome)| (&series[rank].1, outcome)).collect();
-                if let Err(error) = visit(&run, &rows) {
+                let rows: Vec<_> = ranked.into_iter().map(|(rank, row)| (&series[rank].1, row)).collect();
+                if let Err(error) = visit(&run, rows) {
                     return Ok(Err(error));
                 }
             }

@@ -7,6 +7,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use crate::catalog::{self, Machines};
 use crate::columns::{measurement_id, to_json};
+use crate::shard::Line;
 use crate::{Error, Fault, Store, rows};
 
 /// A stored run, as a sweep that fills in what is missing needs it.
@@ -26,14 +27,16 @@ impl Store {
                 Err(Fault::NoSuchRun(_)) => catalog::add_run(connection, run)?,
                 found => found?.0,
             };
-            let reopen = "UPDATE run SET status = ?, definitions = ? WHERE id = ?";
-            connection.execute(reopen, params![RunStatus::Partial.name(), to_json(&run.definitions)?, id])?;
+            let reopen = "UPDATE run SET status = ?, definitions = ?, context = ? WHERE id = ?";
+            let (definitions, context) = (to_json(&run.definitions)?, to_json(&run.environment.context)?);
+            connection.execute(reopen, params![RunStatus::Partial.name(), definitions, context, id])?;
             for (benchmark, axis) in axes {
                 let id = catalog::benchmark_id(connection, benchmark)?;
                 connection.execute("UPDATE benchmark SET axis = ? WHERE id = ?", params![axis, id])?;
             }
             Ok(())
-        })
+        })?;
+        self.tell(|| [Line::run(run, axes)])
     }
 
     /// Saves measurements of a begun run, in place of their earlier, unfinished state.
@@ -46,19 +49,22 @@ impl Store {
                 rows::write(connection, measurement_id(run, series), &measurement.outcome, measurement.unfinished)?;
             }
             Ok(())
-        })
+        })?;
+        self.tell(|| measurements.iter().filter(|it| !it.unfinished).map(|measurement| Line::point(run, measurement)))
     }
 
     /// Ends a run as complete, or as partial if any of its points failed.
     pub fn finish_run(&self, run: &str) -> Result<RunStatus, Error> {
-        self.writing(|connection| Ok(rows::close_run(connection, find_run(connection, run)?.0)?))
+        let status = self.writing(|connection| Ok(rows::close_run(connection, find_run(connection, run)?.0)?))?;
+        self.tell(|| [Line::End { run: run.to_owned(), cancelled: false }]).map(|()| status)
     }
 
     pub fn cancel_run(&self, run: &str) -> Result<(), Error> {
         self.writing(|connection| {
             connection.execute("UPDATE run SET status = ? WHERE uid = ?", [RunStatus::Cancelled.name(), run])?;
             Ok(())
-        })
+        })?;
+        self.tell(|| [Line::End { run: run.to_owned(), cancelled: true }])
     }
 
     /// Marks a run as a mistake, or takes that back.

@@ -12,6 +12,7 @@ use super::error::{Flaw, Problem};
 use super::formula::Formula;
 use super::template::{Template, is_name};
 use super::{Format, Program, Setting, grid, judging, program, raw};
+use crate::Gpu;
 
 /// The placeholder for a fresh folder.
 const OUT: &str = "out";
@@ -25,6 +26,10 @@ pub struct Benchmark {
     /// A hash of all that decides what an invocation does. The grid and the sampling are not part of it.
     pub definition: String,
     pub points: Vec<Point>,
+    /// A part of the name of the GPU to use, if the config gives one.
+    pub gpu: Option<String>,
+    /// The GPU that it runs on, and whether that was chosen by name.
+    pub(crate) placement: Option<(Gpu, bool)>,
     pub(crate) program: Program,
     pub(crate) format: Format,
     pub(crate) counts_instructions: bool,
@@ -118,6 +123,10 @@ impl Benchmark {
             }
         });
 
+        let device = raw.device.as_ref().map_or(Device::Cpu, |device| *device.get_ref());
+        if let Some(gpu) = raw.gpu.as_ref().filter(|_| device == Device::Cpu) {
+            return Err(Problem::new(gpu, "`gpu` chooses among GPUs", "add device = \"gpu\""));
+        }
         let usual_timeout = if is_kernel {
             10
         } else if is_tool {
@@ -127,7 +136,9 @@ impl Benchmark {
         };
         let mut benchmark = Self {
             name,
-            device: raw.device.as_ref().map_or(Device::Cpu, |device| *device.get_ref()),
+            device,
+            gpu: raw.gpu.as_ref().map(|gpu| gpu.get_ref().clone()),
+            placement: None,
             axis: raw.axis.as_ref().map(|axis| axis.get_ref().clone()),
             definition: program::definition(&raw, format, build),
             points: Vec::new(),
@@ -151,20 +162,38 @@ impl Benchmark {
                 .transpose()?,
             grid,
         };
+        // Many GPUs have no f64. Said as a parameter, f32 is never drawn beside a CPU's f64.
+        if is_kernel && device == Device::Gpu {
+            benchmark.grid.entry("dtype".to_owned()).or_insert_with(|| vec!["f32".to_owned()]);
+        }
         benchmark.points = benchmark.expand().map_err(|flaw| flaw.at(raw.grid.keys().next().unwrap_or(&raw.name)))?;
         Ok(benchmark)
     }
 
     /// Replaces an axis's values. Says whether the benchmark has that axis, or what is wrong with them.
     pub fn set(&mut self, setting: &Setting) -> Result<bool, String> {
-        let is_optional =
-            matches!(self.program, Program::Kernel(kernel) if kernel.parameters().contains(&setting.axis()));
+        let is_optional = matches!(self.program, Program::Kernel(kernel) if kernel.parameters().contains(&setting.axis()))
+            && (self.device == Device::Cpu || setting.axis() != "threads");
         if !is_optional && !self.grid.contains_key(setting.axis()) {
             return Ok(false);
         }
         self.grid.insert(setting.axis.clone(), setting.values.clone());
         self.points = self.expand().map_err(|flaw| flaw.0)?;
         Ok(true)
+    }
+
+    /// Finds the GPU that it is to run on: its own choice, else `wanted`, else the first. The error says why there is none.
+    pub fn place(&mut self, wanted: Option<&str>) -> Result<Option<&Gpu>, String> {
+        if self.device == Device::Gpu {
+            self.placement = Some((Gpu::for_benchmark(self, wanted)?, self.gpu.is_some() || wanted.is_some()));
+        }
+        Ok(self.placement.as_ref().map(|(gpu, _)| gpu))
+    }
+
+    /// What its `env` gives a variable, at its first point.
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        let (_, value) = self.env.iter().find(|(own, _)| own == name)?;
+        Some(value.fill(self.points.first()?.values("")))
     }
 
     /// Built-in kernels need no build, and are the same at every commit.

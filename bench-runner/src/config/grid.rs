@@ -26,6 +26,12 @@ impl Setting {
     }
 }
 
+impl std::fmt::Display for Setting {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}={}", self.axis, self.values.join(","))
+    }
+}
+
 impl FromStr for Setting {
     type Err = String;
 

@@ -63,7 +63,12 @@ impl Judging {
             rule(Selection::Named(it.name.get_ref().trim().to_owned()), it.threshold, &it.metrics, &it.defaults)
         });
         Ok(Self {
-            machines: raw.machines.iter().chain(raw.worker.iter().map(|worker| &worker.name)).cloned().collect(),
+            machines: raw
+                .machines
+                .iter()
+                .chain(raw.worker.iter().map(|worker| worker.name.get_ref()))
+                .cloned()
+                .collect(),
             stale_after: raw.stale_after.as_ref().map_or(Duration::from_secs(3 * 86_400), |time| time.0),
             rules: [overall].into_iter().chain(listed).chain(own).collect(),
             benchmark_names: final_names(&raw.rename.benchmarks)?,

@@ -8,6 +8,7 @@ mod judging;
 mod program;
 mod raw;
 mod template;
+mod worker;
 
 use std::io::Read;
 use std::path::Path;
@@ -19,6 +20,7 @@ use error::Problem;
 pub use grid::Setting;
 pub use judging::Judging;
 pub(crate) use program::{Format, Program};
+pub use worker::{Route, Worker};
 
 const LARGEST_CONFIG: u64 = 4 << 20;
 
@@ -30,6 +32,7 @@ pub struct Config {
     pub build: Option<String>,
     pub(crate) build_timeout: Duration,
     pub benchmarks: Vec<Benchmark>,
+    pub workers: Vec<Worker>,
     pub judging: Judging,
 }
 
@@ -57,11 +60,19 @@ impl Config {
     }
 
     fn check(raw: raw::Config) -> Result<Self, Problem> {
-        let judging = Judging::check(&raw)?;
+        let (judging, workers) = (Judging::check(&raw)?, Worker::check(&raw.worker)?);
         let mut benchmarks: Vec<Benchmark> = Vec::new();
         for benchmark in raw.benchmark {
             let name = &benchmark.name;
-            if benchmarks.iter().any(|earlier| earlier.name == name.get_ref().trim()) {
+            // The same benchmark on the CPU and on the GPU is two machines' curves in one chart.
+            let place = (
+                benchmark.device.as_ref().map_or(Device::Cpu, |it| *it.get_ref()),
+                benchmark.gpu.as_ref().map(|it| it.get_ref()),
+            );
+            if benchmarks
+                .iter()
+                .any(|earlier| earlier.name == name.get_ref().trim() && (earlier.device, earlier.gpu.as_ref()) == place)
+            {
                 let cause = format!("there is already a benchmark named `{name}`");
                 return Err(Problem::new(
                     name,
@@ -72,6 +83,6 @@ impl Config {
             benchmarks.push(Benchmark::check(benchmark, raw.build.as_deref())?);
         }
         let build_timeout = raw.build_timeout.map_or(Duration::from_secs(3600), |timeout| timeout.0);
-        Ok(Self { branch: raw.branch, build: raw.build, build_timeout, benchmarks, judging })
+        Ok(Self { branch: raw.branch, build: raw.build, build_timeout, benchmarks, workers, judging })
     }
 }

@@ -58,8 +58,9 @@ pub(super) fn check(raw: &raw::Benchmark, placeholders: &[&str]) -> Result<Progr
             if let Some(axis) = raw.grid.keys().find(|axis| !kernel.parameters().contains(&axis.get_ref().as_str())) {
                 return Err(Flaw::unknown("parameter", axis.get_ref(), kernel.parameters().iter().copied()).at(axis));
             }
-            if let Some(device) = raw.device.as_ref().filter(|device| *device.get_ref() == Device::Gpu) {
-                return Err(Problem::new(device, "built-in kernels run on the CPU only", "remove `device`"));
+            let is_on_gpu = raw.device.as_ref().is_some_and(|device| *device.get_ref() == Device::Gpu);
+            if let Some(threads) = raw.grid.keys().find(|axis| is_on_gpu && axis.get_ref() == "threads") {
+                return Err(Problem::new(threads, "a GPU chooses its own threads", "remove this axis"));
             }
             if raw.shell.is_some() || raw.format.is_some() || raw.results.is_some() || raw.instructions {
                 return Err(Problem::new(

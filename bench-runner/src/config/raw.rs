@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use benchsweep_model::Direction;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use toml::{Spanned, Value};
 
 use super::Device;
@@ -44,12 +43,13 @@ pub(super) struct Rule {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Worker {
-    pub(super) name: String,
-    #[serde(rename = "ssh")]
-    _ssh: Option<String>,
-    #[serde(rename = "slurm")]
-    _slurm: Option<IgnoredAny>,
+    pub(super) name: Spanned<String>,
+    pub(super) ssh: Option<String>,
+    pub(super) slurm: Option<SlurmOptions>,
+    pub(super) program: Option<String>,
 }
+
+pub(super) type SlurmOptions = BTreeMap<Spanned<String>, Value>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -70,6 +70,7 @@ pub(super) struct Benchmark {
     pub(super) instructions: bool,
     pub(super) results: Option<Spanned<String>>,
     pub(super) device: Option<Spanned<Device>>,
+    pub(super) gpu: Option<Spanned<String>>,
     #[serde(default)]
     pub(super) grid: BTreeMap<Spanned<String>, Value>,
     #[serde(default)]

@@ -8,7 +8,7 @@ mod sensors;
 mod tree;
 
 use std::io;
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -31,9 +31,26 @@ impl Interrupt {
         Ok(interrupt)
     }
 
+    /// As if this process had been asked to stop.
+    pub fn raise(&self) {
+        self.0.store(signal_hook::consts::SIGTERM as usize, Ordering::Relaxed);
+    }
+
+    /// Asks this process to stop, whether or not anything listens yet.
+    pub fn raise_termination() {
+        signal_hook::low_level::raise(signal_hook::consts::SIGTERM).ok();
+    }
+
     pub fn signal(&self) -> Option<u8> {
         Some(self.0.load(Ordering::Relaxed) as u8).filter(|&signal| signal != 0)
     }
+}
+
+/// Keeps Ctrl-C from a child, so that it can be told to stop in good order.
+pub fn detach(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    command
 }
 
 #[derive(Clone, Copy)]

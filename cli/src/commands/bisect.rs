@@ -56,7 +56,8 @@ impl Args {
 pub(super) fn quest(change: &Change, history: &History, suite: &Suite) -> Result<Quest> {
     let unknown =
         || miette!(help = "add it to the config", "the config does not say how to run `{}`", change.benchmark);
-    let own = suite.benchmarks().find(|(_, benchmark)| benchmark.name == change.benchmark && !benchmark.is_tool());
+    let own = suite.benchmarks().filter(|(_, benchmark)| benchmark.name == change.benchmark && !benchmark.is_tool());
+    let own = own.min_by_key(|(rig, _)| !change.machines.contains(&rig.machine.name));
     let (rig, benchmark) =
         own.or_else(|| suite.benchmarks().find(|(_, benchmark)| benchmark.is_tool())).ok_or_else(unknown)?;
     if !benchmark.names_its_devices() && !change.machines.iter().any(|label| label.starts_with(&rig.machine.name)) {

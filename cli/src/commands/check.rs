@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use benchsweep_analysis::{Change, Kind, State, Verdict, obstacles};
 use benchsweep_model::counted;
 use miette::{Result, miette};
@@ -19,6 +21,9 @@ pub(crate) struct Args {
     /// Exit 3 where it cannot yet tell: an unconfirmed regression, or a single measured commit
     #[arg(long)]
     strict: bool,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -76,6 +81,9 @@ impl Args {
             ),
         };
 
+        self.junit
+            .iter()
+            .try_for_each(|path| ui::save(path, benchsweep_report::check_as_junit(&history, &changes, &problems)))?;
         warnings.iter().for_each(ui::warn);
         if self.format == Format::Json {
             ui::print_json(Json { verdict, changes: &changes, problems: &problems, warnings: &warnings })?;

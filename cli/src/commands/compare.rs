@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -45,6 +44,9 @@ pub(crate) struct Args {
     /// Exit 3 if any benchmark is inconclusive
     #[arg(long)]
     strict: bool,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -63,13 +65,12 @@ impl Args {
         if is_empty && !comparison.benchmarks.is_empty() {
             comparison.warnings.push("no point has a value on both sides, so nothing was compared".to_owned());
         }
+        self.junit.iter().try_for_each(|path| ui::save(path, benchsweep_report::comparison_as_junit(&comparison)))?;
         self.show(&comparison)?;
         if let Some(folder) = &self.out {
             let path = folder.join("comparison.html");
             std::fs::create_dir_all(folder).map_err(ui::failed_at(folder))?;
-            ui::write_whole(&path, |file| {
-                file.write_all(comparison_page(&comparison).as_bytes()).map_err(ui::failed_at(&path))
-            })?;
+            ui::save(&path, comparison_page(&comparison))?;
             ui::note(format!("The report is at {}", path.display()));
         }
         let has = |verdict| comparison.benchmarks.iter().any(|compared| compared.verdict == verdict);

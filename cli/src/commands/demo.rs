@@ -44,6 +44,7 @@ impl Args {
             ui::note(what);
             let (suite, store) = (Suite::load(project, &[])?, project.create_store()?);
             let targets = Target::all(project, &Vec::from_iter(revisions.into_iter().map(String::from)))?;
+            backfill::introduce(project, &suite.config, &store, &targets)?;
             let limits = Limits { only_missing: true, ..Limits::default() };
             let (runs, ending) = backfill::measure(&Workshop::open(project, &suite)?, &store, &targets, limits)?;
             // A size that times out on a slow machine is no reason to withhold the site.

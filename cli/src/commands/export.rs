@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use benchsweep_formats::{Encoding, Export, Layout};
-use benchsweep_model::{Lineage, Series};
+use benchsweep_model::{Lineage, Run, Series};
 use benchsweep_store::Store;
 use clap::ValueEnum;
 use miette::{Result, miette};
@@ -41,6 +41,9 @@ enum Format {
     Csv,
     Json,
     Parquet,
+    /// Whole runs as lines of JSON, for `merge`
+    #[value(alias = "jsonl")]
+    Shard,
 }
 
 impl Args {
@@ -74,10 +77,11 @@ impl Args {
 
     fn write(&self, project: &Project, store: &Store, out: impl Write, name: &Path) -> Result<()> {
         let implied = || Format::from_str(name.extension()?.to_str()?, true).ok();
-        let encoding = match self.format.or_else(implied) {
+        let format = self.format.or_else(implied);
+        let encoding = match format {
             Some(Format::Json) => Encoding::Json,
             Some(Format::Parquet) => Encoding::Parquet,
-            Some(Format::Csv) | None => Encoding::Csv,
+            Some(Format::Csv | Format::Shard) | None => Encoding::Csv,
         };
         let layout = match (self.wide, self.samples) {
             (true, _) => Layout::Wide,
@@ -89,10 +93,14 @@ impl Args {
         let wants = |series: &Series| {
             project.wants(series) && (self.metric.is_empty() || self.metric.contains(&series.key.metric.name))
         };
+        let wants_run =
+            |run: &Run| self.commit.is_empty() || run.commit.as_ref().is_some_and(|id| commits.contains(id));
+        if format == Some(Format::Shard) {
+            return store.write_shard(io::BufWriter::new(out), wants_run, wants)?.map_err(ui::failed_at(name));
+        }
         let mut export = Export::new(out, encoding, layout).map_err(ui::failed_at(name))?;
         let written = store.scan(|run, rows| {
-            let is_wanted =
-                !run.excluded && (self.commit.is_empty() || run.commit.as_ref().is_some_and(|id| commits.contains(id)));
+            let is_wanted = !run.excluded && wants_run(run);
             let date = run.commit.as_ref().and_then(|id| lineage.get(id)?.date);
             let mut wanted = rows.iter().filter(|(series, _)| is_wanted && wants(series));
             wanted.try_for_each(|(series, outcome)| export.write(run, date, series, outcome))

@@ -17,6 +17,7 @@ mod merge;
 mod plot;
 mod report;
 mod run;
+mod work;
 
 use miette::Result;
 
@@ -48,6 +49,8 @@ pub(crate) enum Command {
     Clean(clean::Args),
     #[command(hide = true)]
     Kernel(kernel::Args),
+    #[command(hide = true)]
+    Work(work::Args),
 }
 
 impl Command {
@@ -72,6 +75,7 @@ impl Command {
             Self::Merge(args) => args.run(&project()?),
             Self::List(args) => args.run(&project()?),
             Self::Kernel(args) => args.run(),
+            Self::Work(args) => args.run(),
         }
     }
 }

@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use benchsweep_model::Params;
@@ -78,7 +77,7 @@ impl Args {
         let Case { history, changes, .. } = Case::of(project)?;
         let picture = benchsweep_report::plot(&history, &changes, &plot)?;
         match self.out {
-            Some(path) => ui::write_whole(&path, |file| file.write_all(&picture).map_err(ui::failed_at(&path)))?,
+            Some(path) => ui::save(&path, picture)?,
             None => ui::print(String::from_utf8_lossy(&picture))?,
         }
         Ok(Ending::Fine)

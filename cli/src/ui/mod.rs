@@ -75,6 +75,10 @@ pub(crate) fn relative(path: &Path) -> PathBuf {
     path.strip_prefix(here).unwrap_or(path).to_owned()
 }
 
+pub(crate) fn save(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_whole(path, |file| file.write_all(content.as_ref()).map_err(failed_at(path)))
+}
+
 /// Replaces a file once all of its new content is written, and not at all if that fails.
 pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     // A device or a pipe, such as /dev/stdout, must be written to and not replaced.

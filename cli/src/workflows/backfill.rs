@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use benchsweep_model::{RunStatus, counted};
+use benchsweep_runner::Config;
 use benchsweep_store::Store;
 use miette::Result;
 
@@ -12,6 +13,7 @@ use super::recorder::Swept;
 use super::sweep::Sweeper;
 use super::workshop::Workshop;
 use crate::Ending;
+use crate::project::Project;
 
 /// Up to this many commits are measured oldest first, which suits incremental builds.
 const SHORT_RANGE: usize = 8;
@@ -67,6 +69,12 @@ fn coarse_to_fine(count: usize) -> Vec<usize> {
     order
 }
 
+/// Tells the store of the targets, and of where the branch stands.
+pub(crate) fn introduce(project: &Project, config: &Config, store: &Store, targets: &[Target]) -> Result<()> {
+    let commits = targets.iter().map(|target| target.commit.clone());
+    Ok(store.save_lineage(&project.lineage(store, Some(config), commits)?)?)
+}
+
 /// Measures the targets, and says how that ended.
 pub(crate) fn measure(
     workshop: &Workshop,
@@ -75,11 +83,9 @@ pub(crate) fn measure(
     limits: Limits,
 ) -> Result<(Vec<Swept>, Ending)> {
     let (suite, progress, start) = (workshop.suite, &workshop.progress, Instant::now());
-    let commits = targets.iter().map(|target| target.commit.clone());
-    store.save_lineage(&workshop.project.lineage(store, Some(&suite.config), commits)?)?;
     let plan = plan(suite, targets, Some(store), limits)?;
     let mut sweeper = Sweeper::new(workshop, store, plan.iter().map(|(_, points)| points).sum());
-    let (mut runs, mut failed) = (Vec::new(), suite.lacks_device);
+    let (mut runs, mut failed) = (Vec::new(), false);
     for (index, (target, _)) in plan.iter().enumerate() {
         if index > 0 && limits.time.is_some_and(|time| start.elapsed() >= time) {
             progress.note(format!(
@@ -100,6 +106,7 @@ pub(crate) fn measure(
     failed |= runs.iter().any(|swept| swept.run.status == RunStatus::Partial);
     if !failed && !runs.iter().any(Swept::has_values) {
         progress.note(match (limits.only_missing, runs.is_empty()) {
+            _ if suite.rigs.is_empty() => "error: nothing was measured: no benchmark can run here",
             (true, true) => "nothing is missing",
             (true, false) => "every missing point was skipped",
             (false, _) if !plan.is_empty() && runs.iter().all(|swept| swept.measurements.is_empty()) => {
@@ -108,7 +115,7 @@ pub(crate) fn measure(
             (false, true) => "error: nothing was measured: the range holds no commits",
             (false, false) => "error: nothing was measured: every point was skipped",
         });
-        failed = !limits.only_missing;
+        failed = !limits.only_missing || suite.rigs.is_empty();
     }
     Ok((runs, if failed { Ending::Failure } else { Ending::Fine }))
 }

@@ -7,13 +7,20 @@ use benchsweep_analysis::{LEAST_PAIRS, Standing, compare_pairs};
 use benchsweep_model::{
     Absence, History, Lineage, Machine, Measurement, Outcome, Params, Reading, Results, Series, SeriesKey,
 };
-use benchsweep_runner::{Benchmark, Duel, Judging, Measurer, Pair};
+use benchsweep_runner::{Benchmark, Device, Duel, Judging, Measurer, Pair};
 
 use super::judge::thresholds;
 
 /// Unless a budget is given, a benchmark gets this long, and longer if it needs that for its first rounds.
 const USUAL_TIME: Duration = Duration::from_secs(10);
 const LONGEST_TIME: Duration = Duration::from_secs(300);
+
+/// What tells one of the config's benchmarks from the others.
+type Source = (String, Device, Option<String>);
+
+fn source(benchmark: &Benchmark) -> Source {
+    (benchmark.name.clone(), benchmark.device, benchmark.gpu.clone())
+}
 
 type Place<'a> = Box<dyn Fn(&Measurement) -> Option<Machine> + 'a>;
 
@@ -29,7 +36,7 @@ pub(crate) struct Bout<'a> {
 pub(crate) struct Pairs<'a> {
     judging: &'a Judging,
     /// By the config's benchmark that each has come from.
-    series: BTreeMap<String, BTreeMap<(SeriesKey, Option<Machine>), Series>>,
+    series: BTreeMap<Source, BTreeMap<(SeriesKey, Option<Machine>), Series>>,
     axes: BTreeMap<String, String>,
     rounds: u32,
 }
@@ -59,7 +66,7 @@ impl<'a> Pairs<'a> {
             for index in 0..bouts.len() {
                 let own_limit = (limit + bouts[index].duel.spent()).saturating_sub(spent(bouts));
                 let Bout { benchmark, place, duel } = &mut bouts[index];
-                let reported = || self.series.get(&benchmark.name).into_iter().flatten().map(|((key, _), _)| key);
+                let reported = || self.series.get(&source(benchmark)).into_iter().flatten().map(|((key, _), _)| key);
                 let wanted = |point: &Params| match &standing {
                     None => true,
                     Some(standing) if benchmark.is_tool() => reported()
@@ -86,7 +93,7 @@ impl<'a> Pairs<'a> {
 
     /// One side's measurements of one of the config's benchmarks, with a sample for each pair.
     pub(crate) fn measurements(&self, benchmark: &Benchmark, side: u32) -> Vec<Measurement> {
-        let of_side = self.series.get(&benchmark.name).into_iter().flatten().filter_map(|((_, device), series)| {
+        let of_side = self.series.get(&source(benchmark)).into_iter().flatten().filter_map(|((_, device), series)| {
             let samples: Box<[f64]> =
                 series.readings.iter().filter(|reading| reading.run % 2 == side).map(|reading| reading.value).collect();
             let outcome = match series.absences.iter().find(|absence| absence.run % 2 == side) {
@@ -104,7 +111,7 @@ impl<'a> Pairs<'a> {
         if benchmark.is_tool() {
             spread_failures(&mut pair, benchmark);
         }
-        let own = self.series.entry(benchmark.name.clone()).or_default();
+        let own = self.series.entry(source(benchmark)).or_default();
         for (measurements, run) in pair.into_iter().zip(2 * self.rounds..) {
             for (machine, Measurement { key, outcome, work, device, .. }) in
                 measurements.into_iter().filter_map(|it| Some((place(&it)?, it)))
@@ -133,7 +140,7 @@ impl<'a> Pairs<'a> {
         let sources = self
             .series
             .iter()
-            .flat_map(|(source, own)| own.keys().map(move |(key, _)| (key.benchmark.as_str(), source.as_str())));
+            .flat_map(|(source, own)| own.keys().map(move |(key, _)| (key.benchmark.as_str(), source.0.as_str())));
         compare_pairs(&history, ["old", "new"], &thresholds(self.judging, &history, &sources.collect()))
     }
 }

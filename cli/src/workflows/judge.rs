@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use benchsweep_analysis::{Change, Rules};
 use benchsweep_model::{History, Lineage, Machine, Results, Run, Series};
-use benchsweep_runner::{Config, Judging};
+use benchsweep_runner::{Config, Device, Judging};
 use benchsweep_store::Store;
 use jiff::{SignedDuration, Timestamp};
 use miette::{Result, miette};
@@ -112,16 +112,28 @@ impl<'a> Archive<'a> {
             let own =
                 config.benchmarks.iter().map(|benchmark| benchmark.name.as_str()).filter(|name| !has_reported(name));
             let benchmarks = own.chain(sources.keys().copied()).map(String::from);
-            // One machine need not run every benchmark.
+            // One machine need not run every benchmark, and a fleet need not have a GPU.
+            let needs_gpu = |name: &String| {
+                config.benchmarks.iter().filter(|it| it.name == *name).all(|it| it.device == Device::Gpu)
+            };
             let is_its = |name: &String| {
-                self.project.globals.machine.is_none()
+                (self.project.globals.machine.is_none() && !needs_gpu(name))
                     || history.series().iter().any(|series| series.key.benchmark == *name)
             };
             rules.expected.benchmarks =
                 benchmarks.filter(|name| self.project.wants_benchmark(name)).filter(is_its).collect();
             let machines =
                 self.judging.machines.iter().filter(|name| self.project.wants_machine(&Machine::new(name, "")));
-            rules.expected.machines = machines.cloned().collect();
+            // A worker that has only a GPU's benchmarks reports under that GPU's name.
+            let reports_as = |name: &String| {
+                let names = || history.runs().iter().rev().map(|run| &run.machine.name);
+                names()
+                    .find(|own| *own == name)
+                    .or_else(|| names().find(|own| own.starts_with(&format!("{name}-"))))
+                    .unwrap_or(name)
+                    .clone()
+            };
+            rules.expected.machines = machines.map(reports_as).collect();
             rules.expected.deadline =
                 SignedDuration::try_from(self.judging.stale_after).ok().map(|allowed| (Timestamp::now(), allowed));
         }

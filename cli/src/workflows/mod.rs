@@ -6,6 +6,7 @@ pub(crate) mod bisect;
 pub(crate) mod compare;
 pub(crate) mod demo;
 mod duel;
+pub(crate) mod fleet;
 pub(crate) mod import;
 pub(crate) mod judge;
 pub(crate) mod live;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use benchsweep_model::{Commit, Machine, Params, RunKind};
-use benchsweep_runner::{Benchmark, Config, Host, Setting, Sweep};
+use benchsweep_runner::{Benchmark, Config, Gpu, Host, Setting, Sweep};
 use benchsweep_store::{Earlier, Store};
 use miette::{Result, miette};
 
-use crate::project::{Project, host};
+use crate::project::{Project, host, variable};
 use crate::ui;
 
 /// A commit, or the working tree on top of one.
@@ -51,10 +51,29 @@ impl Target {
     }
 }
 
+/// One of several parts of a suite. A benchmark is never split, so that a difference between nodes cannot pass for one between sizes.
+#[derive(Clone, Copy)]
+pub(crate) struct Shard {
+    /// From 1.
+    index: usize,
+    count: usize,
+}
+
+impl std::str::FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard =
+            numbers.filter(|&(index, count)| (1..=count).contains(&index)).map(|(index, count)| Self { index, count });
+        shard.ok_or("write it as 2/4, counting from 1")
+    }
+}
+
 /// The benchmarks that belong to one machine: the CPU, or a GPU.
 pub(crate) struct Rig {
     pub(crate) machine: Machine,
-    pub(crate) facts: Vec<(String, String)>,
+    pub(crate) gpu: Option<Gpu>,
     pub(crate) benchmarks: Vec<Benchmark>,
 }
 
@@ -64,8 +83,6 @@ pub(crate) struct Suite {
     pub(crate) config: Config,
     pub(crate) host: Host,
     pub(crate) rigs: Vec<Rig>,
-    /// A benchmark was left out for want of its device.
-    pub(crate) lacks_device: bool,
 }
 
 /// One run to be measured.
@@ -78,7 +95,12 @@ pub(crate) struct Job<'a> {
 
 impl Suite {
     pub(crate) fn load(project: &Project, settings: &[Setting]) -> Result<Self> {
-        let (config, path) = (project.config()?, project.config_path());
+        Self::load_shard(project, settings, None)
+    }
+
+    /// The config's benchmarks that `--bench` chooses, with `--set` applied.
+    pub(crate) fn chosen(project: &Project, config: &Config, settings: &[Setting]) -> Result<Vec<Benchmark>> {
+        let path = project.config_path();
         let names: Vec<String> = config.benchmarks.iter().map(|benchmark| benchmark.name.clone()).collect();
         let is_wanted = |benchmark: &&Benchmark| {
             project.wants_benchmark(&benchmark.name) || (benchmark.is_tool() && project.wants_more_than(&names))
@@ -110,17 +132,38 @@ impl Suite {
             }
         }
 
-        let mut suite = Self { host: host()?, rigs: Vec::new(), lacks_device: false, config };
-        for benchmark in chosen {
-            let Some((machine, facts)) = suite.host.machine_for(&benchmark, project.machine_name().as_deref()) else {
-                ui::warn(format!("`{}` is left out: it needs a GPU, and nvidia-smi shows none", benchmark.name));
-                suite.lacks_device = true;
-                continue;
+        Ok(chosen)
+    }
+
+    pub(crate) fn load_shard(project: &Project, settings: &[Setting], shard: Option<Shard>) -> Result<Self> {
+        let config = project.config()?;
+        let mut chosen = Self::chosen(project, &config, settings)?;
+        if let Some(Shard { index, count }) = shard {
+            chosen = chosen.into_iter().skip(index - 1).step_by(count).collect();
+        }
+
+        let mut suite = Self { host: host()?, rigs: Vec::new(), config };
+        let (name, wanted) =
+            (project.machine_name(), project.globals.gpu.clone().or_else(|| variable("BENCHSWEEP_GPU")));
+        let mut left_out: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for mut benchmark in chosen {
+            let gpu = match benchmark.place(wanted.as_deref()) {
+                Ok(gpu) => gpu.cloned(),
+                Err(cause) => {
+                    left_out.entry(cause).or_default().push(benchmark.name);
+                    continue;
+                }
             };
-            match suite.rigs.iter_mut().find(|rig| rig.machine == machine) {
+            let machine = gpu
+                .as_ref()
+                .map_or_else(|| suite.host.machine(name.as_deref()), |gpu| gpu.machine(&suite.host, name.as_deref()));
+            match suite.rigs.iter_mut().find(|rig| rig.machine == machine && rig.gpu == gpu) {
                 Some(rig) => rig.benchmarks.push(benchmark),
-                None => suite.rigs.push(Rig { machine, facts, benchmarks: vec![benchmark] }),
+                None => suite.rigs.push(Rig { machine, gpu, benchmarks: vec![benchmark] }),
             }
+        }
+        for (cause, names) in left_out {
+            ui::warn(format!("left out, as each needs a GPU: {}; {cause}", names.join(", ")));
         }
         Ok(suite)
     }

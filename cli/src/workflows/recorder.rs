@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use benchsweep_model::{Machine, Measurement, Metric, Outcome, Params, Run, RunStatus, SeriesKey, Status};
-use benchsweep_runner::Benchmark;
+use benchsweep_runner::{Benchmark, Gpu};
 use benchsweep_store::Store;
 use miette::Result;
 
@@ -80,6 +80,22 @@ impl<'a> Recorder<'a> {
         }
         failures.dedup_by(|a, b| (&a.key.benchmark, &a.key.params) == (&b.key.benchmark, &b.key.params));
         Ok(failures)
+    }
+
+    /// Notes how a GPU's clocks stand after some work, and warns if it is held back.
+    pub(crate) fn watch(&mut self, gpu: &Gpu) -> Result<()> {
+        let Some(Swept { run, .. }) = self.runs.iter_mut().find(|swept| swept.run.id == self.model.id) else {
+            return Ok(());
+        };
+        for (name, reading) in gpu.readings() {
+            if name == "throttling" && run.environment.context.get(name) != Some(&reading) {
+                self.workshop
+                    .progress
+                    .note(format!("warning: {} is throttled ({reading}), so its timings may be slow", gpu.name()));
+            }
+            run.environment.context.insert(name.to_owned(), reading);
+        }
+        Ok(self.store.begin_run(run, &BTreeMap::new())?)
     }
 
     pub(crate) fn finish(mut self) -> Result<Vec<Swept>> {

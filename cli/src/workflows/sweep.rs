@@ -77,6 +77,7 @@ impl<'a> Sweeper<'a> {
                         }
                         Ok(())
                     })?;
+                    job.rig.gpu.iter().try_for_each(|gpu| recorder.watch(gpu))?;
                 }
             }
             self.behind += count;

@@ -1,4 +1,4 @@
-//! Where measuring happens: the repository's turn, its checkouts and their builds.
+//! Where measuring happens: the machine's turn, its checkouts and their builds.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use benchsweep_runner::{Interrupt, Workspace};
 use miette::{Result, miette};
 
 use super::plan::{Rig, Suite, Target};
-use super::scratch::Scratch;
+use super::scratch::{Scratch, Turn};
 use crate::project::Project;
 use crate::ui::{self, Progress};
 
@@ -22,6 +22,7 @@ pub(crate) struct Workshop<'a> {
     pub(crate) progress: Progress,
     interrupt: Interrupt,
     scratch: Scratch,
+    _turn: Turn,
 }
 
 /// Where a target's files are to be.
@@ -45,10 +46,10 @@ impl<'a> Workshop<'a> {
     /// Waits for its turn.
     pub(crate) fn open(project: &'a Project, suite: &'a Suite) -> Result<Self> {
         let interrupt = Interrupt::listen().map_err(|error| miette!("cannot listen for signals: {error}"))?;
-        let scratch = Scratch::take(project, &interrupt)?;
+        let (turn, scratch) = (Turn::take(&interrupt)?, Scratch::take(project, &interrupt)?);
         suite.rigs.iter().for_each(|rig| ui::note(format!("machine: {}", rig.machine.name)));
         suite.host.warnings().into_iter().for_each(ui::warn);
-        Ok(Self { project, suite, interrupt, scratch, progress: Progress::start() })
+        Ok(Self { project, suite, interrupt, scratch, _turn: turn, progress: Progress::start() })
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
@@ -72,7 +73,8 @@ impl<'a> Workshop<'a> {
         self.go_on()?;
         let checkout = checkout.transpose()?;
         let folder = checkout.as_ref().map_or(repo.root(), |checkout| checkout.root()).join(self.project.subfolder());
-        let variables = checkout.map(|checkout| checkout.variables()).unwrap_or_default();
+        let mut variables = checkout.map(|checkout| checkout.variables()).unwrap_or_default();
+        variables.push((Turn::HELD.to_owned(), Some("1".into())));
         let workspace = Workspace::new(&folder, variables, &self.interrupt)
             .map_err(|error| miette!("cannot watch processes: {error}"))?;
         Ok(Tree { target: target.clone(), workspace, folder, built: None })
@@ -116,7 +118,7 @@ impl<'a> Workshop<'a> {
         run.dirty = tree.target.dirty.clone();
         run.measured_at = jiff::Timestamp::now().round(jiff::Unit::Millisecond).ok();
         run.environment = self.suite.host.environment(&self.suite.config, &tree.folder);
-        run.environment.facts.extend(rig.facts.iter().cloned());
+        run.environment.facts.extend(rig.gpu.as_ref().map(|gpu| ("driver".to_owned(), gpu.driver.clone())));
         let origin = self.project.repo.as_ref().and_then(|repo| repo.origin());
         run.environment.context.extend(origin.map(|url| ("origin".to_owned(), url)));
         run

@@ -37,18 +37,6 @@ fn two_cpu_models_under_one_name_are_two_histories() {
 }
 
 #[test]
-fn a_gpu_is_one_machine_whatever_its_index() {
-    let project = Sandbox::with_config(&format!("{CONFIG}device = 'gpu'"));
-    project.install("nvidia-smi", "echo '0, GPU-aa, 550.54, NVIDIA L4'; echo '4, GPU-bb, 550.54, NVIDIA H100'");
-    project.with("CUDA_VISIBLE_DEVICES", "4").ok("run");
-    project.install("nvidia-smi", "echo '0, GPU-bb, 550.54, NVIDIA H100'");
-    project.ok("run");
-    assert_eq!(names(&project), ["nvidia-h100"]);
-    assert_eq!(project.list("runs")[1]["environment"]["facts"]["driver"], "550.54");
-    has(&project.with("CUDA_VISIBLE_DEVICES", "7").exits(3, "run").err, &["needs a GPU"]);
-}
-
-#[test]
 fn no_secret_reaches_the_store() {
     let project = Sandbox::with_config(&format!("{CONFIG}env.KEY = 'hush-config'"));
     project.git("remote add origin https://bot:hush-url@example.com/team/app.git");

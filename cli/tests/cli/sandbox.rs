@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -84,11 +84,13 @@ impl Sandbox {
         fs::set_permissions(bin.folder.join(program), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    fn program(&self, program: &str) -> Command {
+    pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let toolchain = std::env::vars().filter(|(name, _)| name.starts_with("RUSTUP_") || name == "CARGO_HOME");
         let path = format!("{}/bin:{}", self.home().display(), std::env::var("PATH").unwrap());
         command.current_dir(&self.folder).env_clear().envs(toolchain).env("PATH", path).env("HOME", self.home());
+        // Tests run side by side, each as if on a machine of its own.
+        command.env("BENCHSWEEP_LOCK", self.home().join("turn"));
         command.env("GIT_CONFIG_NOSYSTEM", "1").envs(self.variables.iter().cloned());
         command
     }
@@ -99,6 +101,14 @@ impl Sandbox {
         let output =
             git.args(settings.iter().flat_map(|setting| ["-c", setting])).args(args.split(' ')).output().unwrap();
         assert!(output.status.success(), "git {args}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    /// Runs a script that must succeed, and returns what it printed.
+    #[track_caller]
+    pub(crate) fn shell(&self, script: &str) -> String {
+        let output = self.program("sh").args(["-c", script]).output().unwrap();
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
@@ -125,6 +135,12 @@ impl Sandbox {
         let mut command = self.program(env!("CARGO_BIN_EXE_benchsweep"));
         command.args(args.split_whitespace());
         command
+    }
+
+    /// Starts a command whose output goes to the file `log`.
+    pub(crate) fn start(&self, args: &str) -> Child {
+        let log = fs::File::create(self.folder.join("log")).unwrap();
+        self.command(args).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()
     }
 
     #[track_caller]

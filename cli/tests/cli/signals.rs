@@ -1,7 +1,5 @@
 //! Runs that are cut short.
 
-use std::process::Stdio;
-
 use crate::sandbox::{Sandbox, eventually, has, is_running, signal};
 
 /// Hangs on its eighth call, once.
@@ -18,7 +16,7 @@ warmup = 0
 
 fn stop_midway(name: &str) -> (Sandbox, Option<i32>) {
     let project = Sandbox::with_config(CONFIG);
-    let mut run = project.command("run").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut run = project.start("run");
     eventually(|| project.read("stuck").ends_with('\n'));
     signal(name, run.id());
     (project, run.wait().unwrap().code())

@@ -90,7 +90,7 @@ fn cell(benchmark: &Benchmark, machine: &str, is_stale: bool) -> (Tone, Markup) 
     let sizes = shift.map_or(sizes, |shift| shift.sizes(timeline.curve));
     // Far enough back to show the change that it is marked for.
     let since = shift.map_or(usize::MAX, |shift| {
-        shift.steps.start.saturating_sub((timeline.places.len() - shift.steps.start) / 3 + 5)
+        timeline.sides(shift, (timeline.places.len() - shift.steps.start) / 3 + 5)[0].start
     });
     let steps = timeline.places.len().saturating_sub(RECENT).min(since)..timeline.places.len();
     let values = match sizes[..] {

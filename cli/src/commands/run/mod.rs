@@ -1,13 +1,16 @@
+mod remote;
+mod results;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use benchsweep_analysis::{Change, State, Verdict};
-use benchsweep_model::{
-    Measurement, Metric, Outcome, Params, Status, counted, excerpt, quantile, quantity, short_id, throughputs,
-};
+use benchsweep_model::counted;
 use benchsweep_runner::Setting;
 use miette::Result;
+use results::{points_table, runs_table, to_json};
 use serde_json::json;
 
 use super::bisect;
@@ -17,14 +20,13 @@ use crate::ui::{self, Format, Table};
 use crate::workflows::backfill::{self, Limits};
 use crate::workflows::bisect::Bisect;
 use crate::workflows::judge::Case;
-use crate::workflows::plan::{Suite, Target};
-use crate::workflows::recorder::Swept;
+use crate::workflows::plan::{Shard, Suite, Target};
 use crate::workflows::workshop::Workshop;
 
 /// Measure the working tree, or other commits, and store the results
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  benchsweep run\n  benchsweep run v1.0..main --missing --max-commits 20\n  \
-    benchsweep run --bench sort --set n=64,128")]
+    benchsweep run --bench sort --set n=64,128\n  benchsweep run main --on m3-max,cluster")]
 pub(crate) struct Args {
     /// Revisions, and first-parent ranges without A [default: the working tree]
     #[arg(value_name = "REV|A..B")]
@@ -44,6 +46,18 @@ pub(crate) struct Args {
     /// Other values for an axis, as in n=64,128. May be repeated
     #[arg(long, value_name = "AXIS=VALUES")]
     set: Vec<Setting>,
+    /// Measure on these of the config's workers, all at once, and not here; * is a wildcard
+    #[arg(long, value_name = "WORKER", value_delimiter = ',', conflicts_with_all = ["bisect", "dry_run", "shard"])]
+    on: Vec<String>,
+    /// Measure only every Nth benchmark, from the Ith on
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// As a worker: store nothing here, and write a shard to this file as results come; - is standard output
+    #[arg(long, hide = true, value_name = "FILE")]
+    echo: Option<PathBuf>,
+    /// As a worker: a shard of what is not missing
+    #[arg(long, hide = true, value_name = "FILE", requires = "echo")]
+    known: Option<PathBuf>,
     /// Show what would be measured, and run nothing
     #[arg(long)]
     dry_run: bool,
@@ -55,9 +69,17 @@ impl Args {
     pub(crate) fn run(self, project: &Project) -> Result<Ending> {
         if self.dry_run {
             return self.rehearse(project);
+        } else if !self.on.is_empty() {
+            return self.send_out(project);
+        } else if let Some(echo) = &self.echo {
+            return self.work(project, echo);
         }
-        let (suite, targets) = (Suite::load(project, &self.set)?, Target::all(project, &self.revisions)?);
+        let (suite, targets) = (self.suite(project)?, Target::all(project, &self.revisions)?);
         let store = project.create_store()?;
+        if self.is_spare(&suite) {
+            return Ok(Ending::Fine);
+        }
+        backfill::introduce(project, &suite.config, &store, &targets)?;
         let workshop = Workshop::open(project, &suite)?;
         let (runs, ending) = backfill::measure(&workshop, &store, &targets, self.limits())?;
         let mut findings = Vec::new();
@@ -103,12 +125,24 @@ impl Args {
         Ok(ending)
     }
 
+    fn suite(&self, project: &Project) -> Result<Suite> {
+        Suite::load_shard(project, &self.set, self.shard)
+    }
+
+    /// A shard may get no benchmark that can run here, while the others do.
+    fn is_spare(&self, suite: &Suite) -> bool {
+        self.shard
+            .filter(|_| suite.rigs.is_empty())
+            .inspect(|_| ui::note("this shard has nothing to measure"))
+            .is_some()
+    }
+
     fn limits(&self) -> Limits {
         Limits { only_missing: self.missing, commits: self.max_commits, time: self.budget }
     }
 
     fn rehearse(&self, project: &Project) -> Result<Ending> {
-        let suite = Suite::load(project, &self.set)?;
+        let suite = self.suite(project)?;
         let store = if self.missing { project.existing_store()? } else { None };
         let plan = backfill::plan(&suite, &Target::all(project, &self.revisions)?, store.as_ref(), self.limits())?;
         let mut points = BTreeMap::new();
@@ -143,65 +177,4 @@ impl Args {
         }
         Ok(Ending::Fine)
     }
-}
-
-/// How many points ended in each way: measured, failed or timed out, skipped.
-fn counts(swept: &Swept) -> [usize; 3] {
-    let points: BTreeMap<(&str, &Params), Status> = swept
-        .measurements
-        .iter()
-        .map(|(key, measurement)| ((key.benchmark.as_str(), &key.params), measurement.outcome.status()))
-        .collect();
-    let count = |holds: fn(Status) -> bool| points.values().filter(|&&status| holds(status)).count();
-    [count(|status| status == Status::Ok), count(Status::is_failure), count(|status| status == Status::Skipped)]
-}
-
-fn to_json(swept: &Swept) -> serde_json::Value {
-    let ([ok, failed, skipped], run) = (counts(swept), &swept.run);
-    json!({
-        "id": run.id, "commit": run.commit, "dirty": run.dirty.is_some(), "machine": run.machine.name,
-        "status": run.status.name(), "points": { "ok": ok, "failed": failed, "skipped": skipped },
-    })
-}
-
-fn runs_table(runs: &[Swept]) -> Table {
-    let rows = runs.iter().map(|swept| {
-        let ([ok, failed, skipped], run) = (counts(swept).map(|count| count.to_string()), &swept.run);
-        let commit = format!(
-            "{}{}",
-            short_id(run.commit.as_deref().unwrap_or("")),
-            if run.dirty.is_some() { " (dirty)" } else { "" }
-        );
-        [commit, run.machine.name.clone(), run.status.name().to_owned(), ok, failed, skipped]
-    });
-    Table::new(["commit", "machine", "run", "measured", "failed", "skipped"], rows)
-}
-
-fn points_table(swept: &Swept) -> Table {
-    let shown = swept
-        .measurements
-        .values()
-        .filter(|measurement| ![Metric::CPU_TIME, Metric::PEAK_MEMORY].contains(&&*measurement.key.metric.name));
-    let rows = shown.map(|Measurement { key, outcome, work, .. }| {
-        let value = outcome.value();
-        let mut samples = if let Outcome::Samples(samples) = outcome { samples.to_vec() } else { Vec::new() };
-        samples.sort_by(f64::total_cmp);
-        let spread = value.map(|value| 50.0 * (quantile(&samples, 0.75) - quantile(&samples, 0.25)) / value.abs());
-        let rates = throughputs(&key.metric, work)
-            .filter_map(|(amount, unit)| Some(quantity(amount / value.filter(|&time| time > 0.0)?, &unit)));
-        [
-            excerpt(&key.benchmark, 40),
-            excerpt(&key.params.label(), 60),
-            key.metric.name.clone(),
-            value.map_or(outcome.status().name().to_owned(), |value| quantity(value, &key.metric.unit)),
-            spread
-                .filter(|spread| spread.is_finite() && samples.len() > 1)
-                .map(|spread| format!("±{spread:.1}%"))
-                .unwrap_or_default(),
-            value.map(|_| samples.len().to_string()).unwrap_or_default(),
-            rates.collect::<Vec<_>>().join(", "),
-            excerpt(outcome.reason().lines().next().unwrap_or(""), 80),
-        ]
-    });
-    Table::new(["benchmark", "point", "metric", "median", "quartiles", "samples", "throughput", "reason"], rows)
 }

@@ -1,15 +1,18 @@
 //! Adding other stores to this one. They are only read, and nothing in them is taken on trust.
 
+mod commits;
+
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use benchsweep_model::{Commit, Lineage, Metric, Outcome, Run, RunStatus, Series};
-use rusqlite::{Connection, OptionalExtension, params};
+use benchsweep_model::{Metric, Outcome, Run, RunStatus, Series};
+use commits::Commits;
+use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
 use crate::catalog::{self, Machines};
 use crate::columns::{measurement_id, to_date, to_json};
 use crate::rows::{self, Stored};
-use crate::{Error, Fault, Imported, Store, import, lineage};
+use crate::{Error, Fault, Imported, Store, import};
 
 const LONGEST_NAME: usize = 4096;
 
@@ -34,35 +37,31 @@ fn of_guest(error: impl Into<Fault>) -> Blame {
 impl Store {
     /// Adds all that the guests hold, or nothing, and says what each added. Neither their order nor a
     /// second merge makes any difference.
-    pub fn merge(&self, guests: &[Guest], wanted: impl Fn(&Series) -> bool) -> Result<Vec<Imported>, Error> {
-        let mut order = Vec::new();
-        for (index, Guest(guest)) in guests.iter().enumerate() {
-            let first = "SELECT coalesce(measured_at, '') || uid FROM run ORDER BY id LIMIT 1";
-            order.push((
-                guest.reading(|it| Ok(it.query_row(first, [], |row| row.get::<_, String>(0)).optional()?))?,
-                index,
-            ));
-        }
-        order.sort();
-        let (mut added, mut culprit) = (vec![Imported::default(); guests.len()], None);
-        let merged = self.writing(|own| {
-            for &(_, index) in &order {
-                let guest = &guests[index].0;
-                let snapshot = guest.connection.unchecked_transaction().map_err(of_guest);
-                added[index] =
-                    snapshot.and_then(|other| merge(own, &other, &wanted)).map_err(|Blame(fault, is_guests)| {
-                        culprit = is_guests.then_some(&guest.path);
-                        fault
-                    })?;
-            }
-            Ok(())
+    pub fn merge(
+        &self,
+        guests: impl IntoIterator<Item = Result<Guest, Error>>,
+        wanted: impl Fn(&Series) -> bool,
+    ) -> Result<Vec<Imported>, Error> {
+        let own = |fault: Fault| Error::new(&self.path, fault);
+        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
+            .map_err(|it| own(it.into()))?;
+        let mut commits = Commits::of(&transaction).map_err(own)?;
+        // Thousands of shards may come, so only one guest is open at a time.
+        let added = guests.into_iter().map(|guest| {
+            let Guest(guest) = guest?;
+            let snapshot = guest.connection.unchecked_transaction().map_err(of_guest);
+            let added = snapshot.and_then(|other| {
+                commits.absorb(&other).map_err(of_guest).and_then(|()| merge(&transaction, &other, &wanted))
+            });
+            added.map_err(|Blame(fault, is_guests)| own(fault).in_merge_of(is_guests.then_some(&guest.path)))
         });
-        merged.map(|()| added).map_err(|error| error.in_merge_of(culprit))
+        let added = added.collect::<Result<_, _>>()?;
+        commits.save(&transaction).and_then(|()| transaction.commit()).map_err(|error| own(error.into()))?;
+        Ok(added)
     }
 }
 
 fn merge(own: &Connection, other: &Connection, wanted: impl Fn(&Series) -> bool) -> Result<Imported, Blame> {
-    merge_lineage(own, other)?;
     let machines = Machines::read(other).map_err(of_guest)?;
     let mut series: HashMap<i64, Series> = machines.series(other).map_err(of_guest)?.into_iter().collect();
     let count = series.len();
@@ -172,48 +171,4 @@ fn merge_run(own: &Connection, id: i64, run: &Run) -> Result<(), Blame> {
         rows::close_run(own, id)?;
     }
     Ok(())
-}
-
-fn merge_lineage(own: &Connection, other: &Connection) -> Result<(), Blame> {
-    let mut merged = lineage::read(own, None)?;
-    for offered in lineage::read(other, None).map_err(of_guest)?.commits() {
-        check_names([&offered.id].into_iter().chain(&offered.tags))?;
-        // What a repository has told this store of a commit, no guest can rewrite.
-        let mut commit =
-            merged.get(&offered.id).filter(|it| !it.is_label() || offered.is_label()).unwrap_or(offered).clone();
-        if commit.is_label() {
-            commit = offered.clone();
-        }
-        commit.tags = std::collections::BTreeSet::from_iter(commit.tags.iter().chain(&offered.tags).cloned())
-            .into_iter()
-            .collect();
-        merged.insert(commit);
-    }
-    let mut tips = [lineage::tips(own)?, lineage::tips(other).map_err(of_guest)?];
-    let is_news = tips[1].iter().any(|tip| !tips[0].contains(tip));
-    let tracked = merged.branch.take();
-    lineage::save(own, &merged)?;
-    if is_news {
-        let ages = ages(&merged);
-        let mut tips: Vec<(String, String)> = tips.iter_mut().flat_map(std::mem::take).collect();
-        tips.sort_by_cached_key(|(branch, tip)| {
-            (tracked.as_ref() == Some(branch), ages.get(tip.as_str()).copied(), tip.clone(), branch.clone())
-        });
-        tips.iter().try_for_each(|(branch, tip)| lineage::add_tip(own, branch, tip))?;
-    }
-    Ok(())
-}
-
-/// For each commit, what puts it after all of its first parents: the latest date among them, and their number.
-fn ages(lineage: &Lineage) -> HashMap<&str, (Option<jiff::Timestamp>, usize)> {
-    let mut ages: HashMap<&str, (Option<jiff::Timestamp>, usize)> = HashMap::new();
-    for commit in lineage.commits() {
-        let new: Vec<&Commit> =
-            lineage.ancestry(&commit.id).take_while(|it| !ages.contains_key(it.id.as_str())).collect();
-        for commit in new.into_iter().rev() {
-            let (date, depth) = commit.first_parent().and_then(|parent| ages.get(parent)).copied().unwrap_or_default();
-            ages.insert(&commit.id, (date.max(commit.date), depth + 1));
-        }
-    }
-    ages
 }

@@ -1,0 +1,72 @@
+//! What `run` prints of what it has measured.
+
+use std::collections::BTreeMap;
+
+use benchsweep_model::{
+    Measurement, Metric, Outcome, Params, Status, excerpt, quantile, quantity, short_id, throughputs,
+};
+use serde_json::json;
+
+use crate::ui::Table;
+use crate::workflows::recorder::Swept;
+
+/// How many points ended in each way: measured, failed or timed out, skipped.
+fn counts(swept: &Swept) -> [usize; 3] {
+    let points: BTreeMap<(&str, &Params), Status> = swept
+        .measurements
+        .iter()
+        .map(|(key, measurement)| ((key.benchmark.as_str(), &key.params), measurement.outcome.status()))
+        .collect();
+    let count = |holds: fn(Status) -> bool| points.values().filter(|&&status| holds(status)).count();
+    [count(|status| status == Status::Ok), count(Status::is_failure), count(|status| status == Status::Skipped)]
+}
+
+pub(super) fn to_json(swept: &Swept) -> serde_json::Value {
+    let ([ok, failed, skipped], run) = (counts(swept), &swept.run);
+    json!({
+        "id": run.id, "commit": run.commit, "dirty": run.dirty.is_some(), "machine": run.machine.name,
+        "status": run.status.name(), "points": { "ok": ok, "failed": failed, "skipped": skipped },
+    })
+}
+
+pub(super) fn runs_table(runs: &[Swept]) -> Table {
+    let rows = runs.iter().map(|swept| {
+        let ([ok, failed, skipped], run) = (counts(swept).map(|count| count.to_string()), &swept.run);
+        let commit = format!(
+            "{}{}",
+            short_id(run.commit.as_deref().unwrap_or("")),
+            if run.dirty.is_some() { " (dirty)" } else { "" }
+        );
+        [commit, run.machine.name.clone(), run.status.name().to_owned(), ok, failed, skipped]
+    });
+    Table::new(["commit", "machine", "run", "measured", "failed", "skipped"], rows)
+}
+
+pub(super) fn points_table(swept: &Swept) -> Table {
+    let shown = swept
+        .measurements
+        .values()
+        .filter(|measurement| ![Metric::CPU_TIME, Metric::PEAK_MEMORY].contains(&&*measurement.key.metric.name));
+    let rows = shown.map(|Measurement { key, outcome, work, .. }| {
+        let value = outcome.value();
+        let mut samples = if let Outcome::Samples(samples) = outcome { samples.to_vec() } else { Vec::new() };
+        samples.sort_by(f64::total_cmp);
+        let spread = value.map(|value| 50.0 * (quantile(&samples, 0.75) - quantile(&samples, 0.25)) / value.abs());
+        let rates = throughputs(&key.metric, work)
+            .filter_map(|(amount, unit)| Some(quantity(amount / value.filter(|&time| time > 0.0)?, &unit)));
+        [
+            excerpt(&key.benchmark, 40),
+            excerpt(&key.params.label(), 60),
+            key.metric.name.clone(),
+            value.map_or(outcome.status().name().to_owned(), |value| quantity(value, &key.metric.unit)),
+            spread
+                .filter(|spread| spread.is_finite() && samples.len() > 1)
+                .map(|spread| format!("±{spread:.1}%"))
+                .unwrap_or_default(),
+            value.map(|_| samples.len().to_string()).unwrap_or_default(),
+            rates.collect::<Vec<_>>().join(", "),
+            excerpt(outcome.reason().lines().next().unwrap_or(""), 80),
+        ]
+    });
+    Table::new(["benchmark", "point", "metric", "median", "quartiles", "samples", "throughput", "reason"], rows)
+}

@@ -1,0 +1,161 @@
+//! A job array of `run --shard I/N`. The nodes share this file system, so each task's shard and log are files.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use benchsweep_runner::Worker;
+
+use super::{Event, GRACE, Order, Post};
+
+/// The controller is asked at most this often, once a job has lasted.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// How long the controller may fail to answer.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+pub(super) struct Array<'a> {
+    pub(super) worker: &'a Worker,
+    pub(super) options: &'a [String],
+    pub(super) tasks: usize,
+    pub(super) order: &'a Order,
+    pub(super) root: &'a Path,
+    pub(super) config: &'a Path,
+}
+
+/// A file that a task is writing.
+struct Tail {
+    path: PathBuf,
+    reader: Option<BufReader<File>>,
+    partial: Vec<u8>,
+}
+
+impl Tail {
+    /// The whole lines that have come since it was last asked.
+    fn lines(&mut self) -> Vec<Vec<u8>> {
+        self.reader = self.reader.take().or_else(|| File::open(&self.path).ok().map(BufReader::new));
+        let mut lines = Vec::new();
+        while self.reader.as_mut().is_some_and(|it| it.read_until(b'\n', &mut self.partial).is_ok())
+            && self.partial.ends_with(b"\n")
+        {
+            lines.push(std::mem::take(&mut self.partial));
+        }
+        lines
+    }
+}
+
+fn slurm(program: &str, arguments: &[&str]) -> Result<String, String> {
+    let mut command = Command::new(program);
+    let output = benchsweep_runner::detach(command.args(arguments).stdin(Stdio::null())).output();
+    let output = output
+        .map_err(|error| format!("cannot start {program}: {error}; run benchsweep on the cluster's login node"))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+}
+
+impl Array<'_> {
+    /// `shared` is a folder that the nodes can write to.
+    pub(super) fn run(&self, shared: &Path, post: &Post) -> Result<(), String> {
+        let unwritable = |error: io::Error| format!("{}: {error}", shared.display());
+        let folder = std::path::absolute(shared)
+            .and_then(|shared| tempfile::Builder::new().prefix("job-").tempdir_in(shared))
+            .map_err(unwritable)?;
+        let script = folder.path().join("task.sh");
+        self.script(folder.path()).and_then(|text| fs::write(&script, text)).map_err(unwritable)?;
+        let own = [
+            format!("--array=1-{}", self.tasks),
+            format!("--output={}/%a.log", folder.path().display().to_string().replace('%', "%%")),
+            script.display().to_string(),
+        ];
+        let arguments = ["--parsable", "--job-name=benchsweep", "--no-requeue"]
+            .into_iter()
+            .chain(self.options.iter().chain(&own).map(String::as_str));
+        let answer = slurm("sbatch", &arguments.collect::<Vec<_>>())?;
+        let job = answer.split(';').next().unwrap_or(&answer);
+        post.send(Event::Note(format!("submitted job {job}, of {}", benchsweep_model::counted(self.tasks, "task"))));
+
+        let verdicts = self.follow(job, folder.path(), post)?;
+        let lost: Vec<String> = (1..)
+            .zip(&verdicts)
+            .filter(|(_, verdict)| verdict.is_none())
+            .map(|(task, _)| format!("{job}_{task}"))
+            .collect();
+        match lost.is_empty() {
+            _ if post.is_interrupted() => Ok(()),
+            true if verdicts.contains(&Some(false)) => Err("not everything could be measured".to_owned()),
+            true => Ok(()),
+            false => Err(format!(
+                "{} did not reach the end: cancelled, out of time, or unable to start; finished points are stored, and --missing resumes",
+                lost.join(", ")
+            )),
+        }
+    }
+
+    fn script(&self, folder: &Path) -> io::Result<String> {
+        let text = |path: &Path| std::path::absolute(path).map(|path| path.display().to_string());
+        let program = self.worker.program.clone().map_or_else(|| text(&std::env::current_exe()?), Ok)?;
+        let mut words = vec![
+            program,
+            "run".into(),
+            format!("--repo={}", text(self.root)?),
+            format!("--config={}", text(self.config)?),
+        ];
+        words.push(format!("--machine={}", self.worker.name));
+        if let Some(known) = &self.order.known {
+            fs::write(folder.join("known"), known)?;
+            words.push(format!("--known={}", text(&folder.join("known"))?));
+        }
+        let command = shell_words::join(words.iter().chain(&self.order.flags).chain(&self.order.commits));
+        // Each task has checkouts of its own, or they would wait for one another's.
+        Ok(format!(
+            "#!/bin/sh\nown={}/$SLURM_ARRAY_TASK_ID\nexport BENCHSWEEP_CACHE=\"$own.cache\"\n\
+             exec {command} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --echo \"$own.shard\"\n",
+            shell_words::quote(&text(folder)?),
+            self.tasks
+        ))
+    }
+
+    /// Passes on what the tasks write until the job has left the queue, and returns each one's verdict.
+    fn follow(&self, job: &str, folder: &Path, post: &Post) -> Result<Vec<Option<bool>>, String> {
+        let tail = |task: usize, kind: &str| Tail {
+            path: folder.join(format!("{task}.{kind}")),
+            reader: None,
+            partial: Vec::new(),
+        };
+        let mut tails: Vec<[Tail; 2]> = (1..=self.tasks).map(|task| [tail(task, "shard"), tail(task, "log")]).collect();
+        let (mut verdicts, start) = (vec![None; self.tasks], Instant::now());
+        let (mut asked, mut answered, mut cancelled) = (start, start, None::<Instant>);
+        loop {
+            if post.is_interrupted() && cancelled.is_none() {
+                slurm("scancel", &[job]).err().into_iter().for_each(|error| post.send(Event::Note(error)));
+                cancelled = Some(Instant::now());
+            }
+            let mut has_left = cancelled.is_some_and(|since| since.elapsed() > GRACE);
+            if asked.elapsed() >= (cancelled.unwrap_or(start).elapsed() / 10).min(LONGEST_PAUSE) {
+                asked = Instant::now();
+                match slurm("squeue", &["--noheader", "--format=%i", "--jobs", job]) {
+                    Ok(tasks) => (has_left, answered) = (has_left || tasks.is_empty(), asked),
+                    Err(error) if error.contains("Invalid job id") => has_left = true,
+                    Err(error) if answered.elapsed() > PATIENCE => {
+                        return Err(format!("job {job} cannot be followed: {error}"));
+                    }
+                    Err(_) => {}
+                }
+            }
+            for (task, [shard, log]) in tails.iter_mut().enumerate() {
+                verdicts[task] =
+                    shard.lines().iter().fold(verdicts[task], |verdict, line| post.line(task, line).or(verdict));
+                let notes = log
+                    .lines()
+                    .into_iter()
+                    .map(|line| format!("[{}] {}", task + 1, String::from_utf8_lossy(&line).trim_end()));
+                notes.for_each(|note| post.send(Event::Note(note)));
+            }
+            if has_left {
+                return Ok(verdicts);
+            }
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+# Measures on each machine, keeps the results on the branch benchsweep-data, and publishes the dashboard.
+# Set the repository variable BENCHSWEEP_GIT to benchsweep's git address, and Pages' source to "GitHub Actions".
+name: Benchmarks
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  measure:
+    strategy:
+      fail-fast: false
+      # Remove the machines that you do not have.
+      matrix:
+        include:
+          - machine: linux
+            runner: ubuntu-latest
+          - machine: apple-silicon
+            runner: macos-latest
+          - machine: gpu-box
+            runner: [self-hosted, linux]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 180
+    env:
+      BENCHSWEEP_MACHINE: ${{ matrix.machine }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/benchsweep
+        with:
+          git: ${{ vars.BENCHSWEEP_GIT }}
+      - name: Measure
+        run: benchsweep run --db "$RUNNER_TEMP/tonight.db"
+      - name: Keep what was measured, even after a failure
+        if: always()
+        run: benchsweep export --db "$RUNNER_TEMP/tonight.db" --out "$RUNNER_TEMP/$BENCHSWEEP_MACHINE.jsonl"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.machine }}
+          path: ${{ runner.temp }}/${{ matrix.machine }}.jsonl
+          overwrite: true
+
+  publish:
+    needs: measure
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    # One at a time, so that an older site never replaces a newer.
+    concurrency: benchsweep-publish
+    permissions:
+      contents: write
+      id-token: write
+      pages: write
+    environment:
+      name: github-pages
+      url: ${{ steps.pages.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The commits between the nights. Their files are not needed.
+          fetch-depth: 0
+          filter: blob:none
+      - uses: ./.github/actions/benchsweep
+        with:
+          git: ${{ vars.BENCHSWEEP_GIT }}
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/shards
+      - name: Merge
+        run: sh .ci/benchsweep-collect "$RUNNER_TEMP/shards"
+      - name: Write the dashboard
+        run: benchsweep report --out "$RUNNER_TEMP/site"
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: ${{ runner.temp }}/site
+      - uses: actions/deploy-pages@v4
+        id: pages
+      # The gate is last, so that a regression is published before it fails the job.
+      - name: Check
+        if: ${{ !cancelled() }}
+        run: benchsweep check --format markdown >> "$GITHUB_STEP_SUMMARY"

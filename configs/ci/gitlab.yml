@@ -1,0 +1,78 @@
+# Include this from .gitlab-ci.yml, and add a nightly pipeline schedule. Set two variables:
+#   BENCHSWEEP_GIT    benchsweep's git address
+#   BENCHSWEEP_TOKEN  a project access token with write_repository; protect it, so that merge requests do not get it
+.benchsweep:
+  image: rust:1
+  cache:
+    # Raise the number to take a newer benchsweep.
+    key: benchsweep-1-$CI_RUNNER_EXECUTABLE_ARCH
+    paths: [.benchsweep/tool]
+  before_script:
+    - export PATH="$CI_PROJECT_DIR/.benchsweep/tool/bin:$PATH"
+    - command -v benchsweep || cargo install --locked --root .benchsweep/tool --git "$BENCHSWEEP_GIT" benchsweep
+
+benchsweep-measure:
+  extends: .benchsweep
+  stage: build
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  parallel:
+    # Remove the machines that you do not have.
+    matrix:
+      - { BENCHSWEEP_MACHINE: linux, RUNNER: saas-linux-medium-amd64 }
+      - { BENCHSWEEP_MACHINE: gpu-box, RUNNER: gpu }
+  tags: [$RUNNER]
+  script:
+    - mkdir -p .benchsweep/shards
+    - benchsweep run --db .benchsweep/tonight.db || status=$?
+    - benchsweep export --db .benchsweep/tonight.db --out ".benchsweep/shards/$BENCHSWEEP_MACHINE.jsonl"
+    - exit "${status:-0}"
+  artifacts:
+    when: always
+    paths: [.benchsweep/shards]
+
+pages:
+  extends: .benchsweep
+  stage: deploy
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  # One at a time, so that an older site never replaces a newer.
+  resource_group: benchsweep-publish
+  variables:
+    GIT_DEPTH: 0
+    BENCHSWEEP_DATA_REMOTE: https://benchsweep:$BENCHSWEEP_TOKEN@$CI_SERVER_HOST/$CI_PROJECT_PATH.git
+  script:
+    - sh .ci/benchsweep-collect .benchsweep/shards
+    - benchsweep report --out public --url "$CI_PAGES_URL"
+  artifacts:
+    paths: [public, .benchsweep/results.db]
+
+# A job of its own, since a failed one would publish nothing.
+benchsweep-check:
+  extends: .benchsweep
+  stage: deploy
+  needs: [pages]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - benchsweep check --junit check.xml
+  artifacts:
+    when: always
+    reports:
+      junit: check.xml
+
+benchsweep-merge-request:
+  extends: .benchsweep
+  stage: test
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - git fetch --quiet origin "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    - benchsweep compare "$CI_MERGE_REQUEST_DIFF_BASE_SHA" HEAD --live --junit comparison.xml --out comparison
+  artifacts:
+    when: always
+    expose_as: Benchmarks
+    paths: [comparison/comparison.html]
+    reports:
+      junit: comparison.xml
