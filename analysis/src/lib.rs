@@ -26,13 +26,14 @@ pub use verdict::{Region, Verdict};
 
 /// CPU time and throughput beside a time are the same fact again, and not a second alert.
 fn drop_context(curves: &mut Vec<Curve>) {
-    let timed: HashSet<(&str, benchsweep_model::Params)> = curves
+    let timed: HashSet<(&str, &str, benchsweep_model::Params)> = curves
         .iter()
         .filter(|curve| curve.metric.name == Metric::TIME)
-        .map(|curve| (curve.benchmark, curve.params.clone()))
+        .map(|curve| (curve.benchmark, curve.machine, curve.params.clone()))
         .collect();
     let is_context = |curve: &Curve| [Metric::CPU_TIME, Metric::THROUGHPUT].contains(&curve.metric.name.as_str());
-    curves.retain(|curve| !is_context(curve) || !timed.contains(&(curve.benchmark, curve.params.clone())));
+    curves
+        .retain(|curve| !is_context(curve) || !timed.contains(&(curve.benchmark, curve.machine, curve.params.clone())));
 }
 
 /// About how many series a search of these curves looks at, the pooled ones included.

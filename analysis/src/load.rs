@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use benchsweep_model::{Curve, History, median};
+use benchsweep_model::{Curve, History, is_rate, median};
 use rayon::prelude::*;
 
 use crate::curve::Table;
@@ -33,7 +33,7 @@ fn response(curve: &Curve) -> f64 {
     match curve.metric.unit.as_str() {
         _ if curve.metric.exact => 0.0,
         "s" => 1.0,
-        rate if rate.ends_with("/s") => -1.0,
+        rate if is_rate(rate) => -1.0,
         _ => 0.0,
     }
 }

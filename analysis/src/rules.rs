@@ -47,7 +47,9 @@ impl Ack {
             machines: change.machines.clone(),
             previous: change.previous.clone(),
             commit: change.commit.clone(),
-            ratio: change.ratio.map(|ratio| format!("{ratio:.4e}").parse().unwrap_or(ratio)),
+            ratio: change
+                .ratio
+                .map(|ratio| format!("{ratio:.4e}").parse().ok().filter(|&it| it != 1.0).unwrap_or(ratio)),
             value: largest_value(&change.regions).filter(|_| change.ratio.is_none()),
             note: note.to_owned(),
         }
@@ -85,7 +87,7 @@ fn largest_value(regions: &[Region]) -> Option<f64> {
 }
 
 impl Rules {
-    pub(crate) fn default_bar(&self, searches: usize) -> Bar {
+    pub(crate) fn default_bar(searches: usize) -> Bar {
         Bar { searches, threshold: DEFAULT_THRESHOLD.ln_1p() }
     }
 

@@ -3,7 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use benchsweep_model::{Environment, Hardware, Machine, excerpt};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
@@ -126,14 +126,7 @@ fn tool_versions(config: &Config, folder: &Path) -> Vec<(&'static str, Option<St
     let version = |tool: &str, argument: &str| {
         let program = if tool == "cc" { std::env::var("CC").unwrap_or(tool.to_owned()) } else { tool.to_owned() };
         let mut words = program.split_whitespace();
-        let output = Command::new(words.next()?)
-            .args(words)
-            .arg(argument)
-            .current_dir(folder)
-            .stdin(Stdio::null())
-            .output()
-            .ok()?;
-        let text = String::from_utf8_lossy(&output.stdout);
+        let text = platform::ask(Command::new(words.next()?).args(words).arg(argument).current_dir(folder))?;
         // Some tools put a banner first.
         let has_version = |line: &&str| line.as_bytes().windows(2).any(|pair| matches!(pair, [b'0'..=b'9', b'.']));
         Some(excerpt(text.lines().find(has_version).or(text.lines().next())?.trim(), 200))

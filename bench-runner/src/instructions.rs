@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use benchsweep_model::{Metric, Params};
 
-use crate::platform::Counter;
+use crate::platform::{Counter, ask};
 
 /// Under callgrind, a program takes up to about this many times as long.
 pub(crate) const CALLGRIND_SLOWDOWN: u32 = 100;
@@ -22,9 +22,7 @@ impl Method {
     /// The best that works here. The two count differently, so a run records which it used.
     pub(crate) fn available() -> Option<Self> {
         static FOUND: LazyLock<Option<Method>> = LazyLock::new(|| {
-            let runs = |program: &str, argument: &str| {
-                Command::new(program).arg(argument).stdout(Stdio::null()).status().is_ok_and(|status| status.success())
-            };
+            let runs = |program: &str, argument: &str| ask(Command::new(program).arg(argument)).is_some();
             let counts = Counter::for_next_child().filter(|_| runs("true", "")).and_then(Counter::read).is_some();
             if counts { Some(Method::Counters) } else { runs("valgrind", "--version").then_some(Method::Callgrind) }
         });

@@ -1,5 +1,5 @@
 # Measures on each machine, keeps the results on the branch benchsweep-data, and publishes the dashboard.
-# Set the repository variable BENCHSWEEP_GIT to benchsweep's git address, and Pages' source to "GitHub Actions".
+# Give benchsweep's git address in .github/actions/benchsweep/action.yml, and set Pages' source to "GitHub Actions".
 name: Benchmarks
 
 on:
@@ -32,8 +32,6 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/benchsweep
-        with:
-          git: ${{ vars.BENCHSWEEP_GIT }}
       - name: Measure
         run: benchsweep run --db "$RUNNER_TEMP/tonight.db"
       - name: Keep what was measured, even after a failure
@@ -66,8 +64,6 @@ jobs:
           fetch-depth: 0
           filter: blob:none
       - uses: ./.github/actions/benchsweep
-        with:
-          git: ${{ vars.BENCHSWEEP_GIT }}
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
@@ -82,6 +78,9 @@ jobs:
           path: ${{ runner.temp }}/site
       - uses: actions/deploy-pages@v4
         id: pages
+      - name: See that every shard was taken
+        if: ${{ !cancelled() }}
+        run: test ! -e "$RUNNER_TEMP/shards/refused"
       # The gate is last, so that a regression is published before it fails the job.
       - name: Check
         if: ${{ !cancelled() }}

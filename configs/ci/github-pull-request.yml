@@ -23,13 +23,13 @@ jobs:
           fetch-depth: 2
           persist-credentials: false
       - uses: ./.github/actions/benchsweep
-        with:
-          git: ${{ vars.BENCHSWEEP_GIT }}
       - name: Compare
         run: benchsweep compare HEAD~1 HEAD --live --format markdown > "$RUNNER_TEMP/comparison.md"
       - name: Summarise
         if: ${{ !cancelled() }}
-        run: cat "$RUNNER_TEMP/comparison.md" >> "$GITHUB_STEP_SUMMARY"
+        run: |
+          [ -s "$RUNNER_TEMP/comparison.md" ] || echo "The comparison did not run; see the log." > "$RUNNER_TEMP/comparison.md"
+          cat "$RUNNER_TEMP/comparison.md" >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

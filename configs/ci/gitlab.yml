@@ -1,11 +1,14 @@
 # Include this from .gitlab-ci.yml, and add a nightly pipeline schedule. Set two variables:
 #   BENCHSWEEP_GIT    benchsweep's git address
 #   BENCHSWEEP_TOKEN  a project access token with write_repository; protect it, so that merge requests do not get it
+# Unless the project has merge request pipelines already, give it `workflow: rules` for them. Otherwise the job below
+# makes a second pipeline of its own, and "Pipelines must succeed" looks at that one alone.
 .benchsweep:
   image: rust:1
   cache:
     # Raise the number to take a newer benchsweep.
-    key: benchsweep-1-$CI_RUNNER_EXECUTABLE_ARCH
+    key: benchsweep-1-$RUNNER
+    when: always
     paths: [.benchsweep/tool]
   before_script:
     - export PATH="$CI_PROJECT_DIR/.benchsweep/tool/bin:$PATH"
@@ -41,12 +44,12 @@ pages:
   resource_group: benchsweep-publish
   variables:
     GIT_DEPTH: 0
-    BENCHSWEEP_DATA_REMOTE: https://benchsweep:$BENCHSWEEP_TOKEN@$CI_SERVER_HOST/$CI_PROJECT_PATH.git
+    BENCHSWEEP_DATA_REMOTE: https://benchsweep:$BENCHSWEEP_TOKEN@$CI_SERVER_FQDN/$CI_PROJECT_PATH.git
   script:
     - sh .ci/benchsweep-collect .benchsweep/shards
     - benchsweep report --out public --url "$CI_PAGES_URL"
   artifacts:
-    paths: [public, .benchsweep/results.db]
+    paths: [public, .benchsweep/results.db, .benchsweep/shards/refused]
 
 # A job of its own, since a failed one would publish nothing.
 benchsweep-check:
@@ -55,8 +58,11 @@ benchsweep-check:
   needs: [pages]
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
+  variables:
+    GIT_DEPTH: 0
   script:
     - benchsweep check --junit check.xml
+    - test ! -e .benchsweep/shards/refused
   artifacts:
     when: always
     reports:

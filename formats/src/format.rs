@@ -6,10 +6,8 @@ use std::path::Path;
 use benchsweep_model::excerpt;
 
 use crate::json::{self, Json};
-use crate::log::Log;
+use crate::log::{self, Log};
 use crate::{Problem, Sheet, Source, code, history, lists, table, timing};
-
-pub(crate) type Read<T> = fn(T, &mut Sheet) -> Result<(), Problem>;
 
 /// A kind of input.
 pub(crate) struct Format {
@@ -26,7 +24,7 @@ pub(crate) enum Reader {
     /// Lines among any others.
     Log(fn(&Log) -> bool, fn(&Log, &mut Sheet) -> Result<(), Problem>),
     /// A whole file, told by its beginning, and read only as far as needed at a time.
-    Stream(fn(&Source, &Sheet) -> Option<Certainty>, Read<Source>),
+    Stream(fn(&Source, &Sheet) -> Option<Certainty>, fn(Source, &mut Sheet) -> Result<(), Problem>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,14 +100,16 @@ pub(crate) fn read(bytes: Option<&[u8]>, path: &Path, sheet: &mut Sheet) -> Resu
         })
     };
     let head = Log::new(&source.head());
-    let is_plain = !head.was_decorated && !head.text.trim_start().starts_with(['{', '[']);
+    let is_logged = log::is_stamped(&source.head());
+    let is_plain = !is_logged && !source.head().contains('\x1b') && !head.text.trim_start().starts_with(['{', '[']);
     if let Some((certainty, name, read)) = stream(&source, sheet)
         && (certainty == Certainty::Sure || (is_plain && source.is_huge() && !holds_output(&head, &formats)))
     {
         return read(source, sheet).map(|()| name.to_owned());
     }
 
-    let log = Log::new(&source.text()?);
+    let raw = source.text()?;
+    let log = Log::new(&raw);
     let (mut found, broken) = read_json(&log, &formats, sheet)?;
     let has_json = !found.is_empty();
     for format in &formats {
@@ -128,7 +128,7 @@ pub(crate) fn read(bytes: Option<&[u8]>, path: &Path, sheet: &mut Sheet) -> Resu
         _ => {}
     }
     let problem = unknown(&log, wanted);
-    let source = Source::new(Cursor::new(log.text))?;
+    let source = Source::new(Cursor::new(if is_logged { log.text } else { Log::keeping_stamps(&raw).text }))?;
     let (_, name, read) = stream(&source, sheet).ok_or(problem)?;
     read(source, sheet).map(|()| name.to_owned())
 }

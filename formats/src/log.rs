@@ -15,16 +15,23 @@ pub(crate) use pattern;
 /// Lines without colour codes and timestamps, under their numbers in the file.
 pub(crate) struct Log {
     pub(crate) text: String,
-    pub(crate) was_decorated: bool,
 }
 
 impl Log {
     pub(crate) fn new(raw: &str) -> Self {
-        let mut log = Self { text: String::with_capacity(raw.len()), was_decorated: false };
+        Self::through(raw, without_stamp)
+    }
+
+    /// For a table, whose rows may begin or end with a date of their own.
+    pub(crate) fn keeping_stamps(raw: &str) -> Self {
+        Self::through(raw, |line| line)
+    }
+
+    fn through(raw: &str, trim: fn(&str) -> &str) -> Self {
+        let mut log = Self { text: String::with_capacity(raw.len()) };
         for line in raw.split_terminator(if raw.contains('\n') { '\n' } else { '\r' }) {
             let bare = without_escapes(line);
-            let plain = without_stamp(bare.trim_start_matches('\u{feff}'));
-            log.was_decorated |= plain.len() != line.len();
+            let plain = trim(bare.trim_start_matches('\u{feff}'));
             // A progress line is overwritten after each carriage return.
             let shown = plain.rsplit('\r').find(|part| !part.trim().is_empty()).unwrap_or("");
             // A web page keeps columns aligned with spaces that do not break. In JSON they are meant.
@@ -41,6 +48,16 @@ impl Log {
     pub(crate) fn lines(&self) -> impl Iterator<Item = (u32, &str)> + Clone {
         (1..).zip(self.text.lines().map(str::trim_end))
     }
+}
+
+/// Whether a job has stamped the lines. Unlike a table's dates, its stamps are also on the first line, or on mere words.
+pub(crate) fn is_stamped(raw: &str) -> bool {
+    raw.lines().filter(|line| !line.trim().is_empty()).enumerate().any(|(index, line)| {
+        let line = without_escapes(line);
+        let rest = without_stamp(&line);
+        let is_words = rest.contains(char::is_alphabetic) && !rest.contains(|c: char| c.is_ascii_digit());
+        rest.len() < line.len() && (index == 0 || is_words)
+    })
 }
 
 fn without_escapes(line: &str) -> Cow<'_, str> {

@@ -51,6 +51,10 @@ pub(crate) fn value(text: &str, kilo: Option<f64>) -> Value {
 
 /// `sort/1024/order=up` as `sort`, with `n` and `order`. Parts that are only words stay in the name.
 pub(crate) fn split(name: &str, kilo: Option<f64>) -> (String, Params) {
+    // It is about to be refused, and taking it apart could take minutes.
+    if name.len() > crate::sheet::LONGEST_NAME {
+        return (name.to_owned(), Params::default());
+    }
     let mut parts = name.trim().split('/');
     let (mut kept, mut params, mut unnamed) = (vec![parts.next().unwrap_or("")], Params::default(), Vec::new());
     for part in parts {

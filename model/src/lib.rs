@@ -28,4 +28,4 @@ pub use results::{Absence, Reading, Results, Series, Spread};
 pub use run::{Environment, Run, RunKind, RunStatus};
 pub use summary::{median, quantile};
 pub use text::{counted, excerpt, one_line};
-pub use unit::{Unit, quantity};
+pub use unit::{Unit, is_rate, quantity};

@@ -27,7 +27,7 @@ impl Direction {
             unit.to_lowercase().as_str(),
             "s" | "b" | "j" | "cycles" | "instructions" | "allocs" | "allocations" | "misses" | "spills"
         );
-        if unit.ends_with("/s") || unit.ends_with("/sec") || unit.eq_ignore_ascii_case("fps") {
+        if crate::is_rate(unit) {
             Self::Higher
         } else if is_cost || unit.ends_with("/op") || unit.ends_with("/iter") {
             Self::Lower

@@ -64,7 +64,7 @@ impl Series {
     }
 }
 
-/// Runs, in the order in which they were stored, and what they measured.
+/// Runs, the earliest first, and what they measured.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Results {
@@ -75,6 +75,11 @@ pub struct Results {
 }
 
 impl Results {
+    /// Every mention of a machine.
+    pub fn machines_mut(&mut self) -> impl Iterator<Item = &mut Machine> {
+        self.runs.iter_mut().map(|run| &mut run.machine).chain(self.series.iter_mut().map(|series| &mut series.machine))
+    }
+
     /// Sorts the series, and joins those of one key and machine label.
     pub(crate) fn join_series(&mut self) {
         self.series.sort_by(|a, b| (&a.key, &a.machine.label).cmp(&(&b.key, &b.machine.label)));

@@ -48,6 +48,11 @@ impl Run {
         }
     }
 
+    /// All that is recorded, apart from the code, that could change a benchmark's results.
+    pub fn setting(&self, benchmark: &str) -> (&BTreeMap<String, String>, Option<&String>) {
+        (&self.environment.facts, self.definitions.get(benchmark))
+    }
+
     /// The commit that this run is evidence about, if it may be part of a history.
     pub fn evidence_for(&self) -> Option<&str> {
         self.commit.as_deref().filter(|_| self.kind == RunKind::Commit && self.dirty.is_none() && !self.excluded)
@@ -106,4 +111,11 @@ pub struct Environment {
     pub facts: BTreeMap<String, String>,
     /// What is worth knowing but explains no lasting change: the load, a clock reading.
     pub context: BTreeMap<String, String>,
+}
+
+impl Environment {
+    /// Whether a fact's value may be published. A variable's, whose name is in capitals, may hold a local path.
+    pub fn is_public(name: &str) -> bool {
+        name.starts_with(char::is_lowercase)
+    }
 }

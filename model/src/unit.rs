@@ -118,7 +118,7 @@ pub fn quantity(value: f64, unit: &str) -> String {
             (scales.collect(), unit.to_owned())
         }
         "B/s" | "FLOP/s" | "Hz" => ([("", 0)].into_iter().chain(DECIMAL).map(decimal).collect(), unit.to_owned()),
-        _ if unit.ends_with("/s") && value.abs() >= 1000.0 => (DECIMAL.map(decimal).into(), format!(" {unit}")),
+        _ if is_rate(unit) && value.abs() >= 1000.0 => (DECIMAL.map(decimal).into(), format!(" {unit}")),
         _ => (vec![decimal(("", 0))], unit.to_owned()),
     };
     // The margin sends what would round to 1000 on to the next prefix.
@@ -133,6 +133,11 @@ fn three_digits(value: f64) -> String {
         1e-4..100.0 => format!("{value:.2e}").parse().unwrap_or(value).to_string(),
         _ => format!("{value:.2e}"),
     }
+}
+
+/// Whether a base unit counts something a second.
+pub fn is_rate(unit: &str) -> bool {
+    unit.ends_with("/s") || unit.ends_with("/sec") || unit.eq_ignore_ascii_case("fps")
 }
 
 #[cfg(test)]

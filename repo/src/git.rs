@@ -77,6 +77,12 @@ impl Git {
         Ok(self.0.join(self.text(["rev-parse", "--git-path", name])?))
     }
 
+    /// Makes this a repository, with the kind of hash that `commit` has.
+    pub(crate) fn init(&self, commit: &str) -> Result<(), Error> {
+        let format = if commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
+        self.bytes(["init", "--quiet", "--template=", format]).map(drop)
+    }
+
     pub(crate) fn has_commit(&self, id: &str) -> bool {
         self.bytes(["cat-file", "-e", &format!("{id}^{{commit}}")]).is_ok()
     }

@@ -18,6 +18,7 @@ pub use error::Error;
 use git::Git;
 use graph::Graph;
 pub use parcel::{Mirror, Parcel};
+pub use revisions::Range;
 pub use scratch::Checkout;
 
 pub struct Repo {

@@ -18,6 +18,9 @@ impl Repo {
         fs::write(folder.join(COPIED), paths.join("\0")).map_err(failed_at(folder))?;
         for path in &paths {
             let (from, to) = (self.root.join(path), folder.join(path));
+            if from.ancestors().skip(1).take_while(|&part| part != self.root).any(Path::is_symlink) {
+                continue;
+            }
             // The way there may lead through what is a link in the commit, and a folder now.
             to.ancestors()
                 .take_while(|&part| part != folder)
@@ -35,7 +38,11 @@ impl Repo {
 /// Takes an earlier copy's files out of a checkout.
 pub(crate) fn remove(folder: &Path) {
     for path in fs::read_to_string(folder.join(COPIED)).unwrap_or_default().split_terminator('\0') {
-        fs::remove_file(folder.join(path)).ok();
+        let copy = folder.join(path);
+        // Through a link, that would be the user's own file.
+        if !copy.ancestors().skip(1).take_while(|&part| part != folder).any(Path::is_symlink) {
+            fs::remove_file(copy).ok();
+        }
     }
     fs::remove_file(folder.join(COPIED)).ok();
 }

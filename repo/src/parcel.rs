@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::scratch::{failed_at, submodule_name, submodule_source, submodules};
@@ -62,8 +63,8 @@ impl Mirror {
     /// `commit` is any id of the sender's, which tells its kind of hash.
     pub fn open(folder: &Path, commit: &str) -> Result<Self, Error> {
         fs::create_dir_all(folder).map_err(failed_at(folder))?;
-        let format = if commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
-        Git::new(folder).bytes(["init", "--quiet", "--template=", format])?;
+
+        Git::new(folder).init(commit)?;
         Ok(Self(folder.to_owned()))
     }
 
@@ -73,7 +74,6 @@ impl Mirror {
     }
 
     pub fn receive(&self, parcel: &Parcel) -> Result<(), Error> {
-        use std::io::Write;
         Git::new(&self.0).piped(["index-pack", "--stdin"], &parcel.pack)?;
         let (shallow, lines) =
             (self.0.join(".git/shallow"), parcel.commits.iter().map(|id| format!("{id}\n")).collect::<String>());

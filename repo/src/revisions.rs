@@ -5,6 +5,28 @@ use benchsweep_model::Commit;
 use crate::error::DEEPEN;
 use crate::{Error, Repo};
 
+/// `A..B` or `A...B`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Range<'a> {
+    /// An end that is left out is empty.
+    pub ends: [&'a str; 2],
+    /// It has three dots.
+    pub from_fork: bool,
+}
+
+impl<'a> Range<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let ends = text.split_once("...").or_else(|| text.split_once(".."))?;
+        Some(Self { ends: ends.into(), from_fork: text.contains("...") })
+    }
+
+    /// As git takes them.
+    pub fn ends_or_head(self) -> [&'a str; 2] {
+        self.ends.map(|end| if end.is_empty() { "HEAD" } else { end })
+    }
+}
+
 impl Repo {
     /// The commit that a revision names, if the repository has it.
     pub fn find(&self, revision: &str) -> Option<Commit> {
@@ -54,10 +76,9 @@ impl Repo {
     /// The commits of `REV` or `A..B`, oldest first. A range follows first parents, and leaves out A
     /// and its ancestors. An end that is left out is `HEAD`.
     pub fn commits(&self, spec: &str) -> Result<Vec<Commit>, Error> {
-        let Some(ends) = spec.split_once("...").or_else(|| spec.split_once("..")) else {
+        let Some([old, new]) = Range::parse(spec).map(Range::ends_or_head) else {
             return Ok(vec![self.commit(spec)?]);
         };
-        let [old, new] = <[&str; 2]>::from(ends).map(|end| if end.is_empty() { "HEAD" } else { end });
         let (old, new) = (self.commit(old)?.id, self.commit(new)?.id);
         let mut line: Vec<Commit> = self.graph.first_parents(&new).take_while(|commit| commit.id != old).collect();
         if line.last().is_some_and(|oldest| oldest.first_parent() != Some(&old)) {

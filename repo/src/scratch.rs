@@ -59,8 +59,8 @@ fn prepare(folder: &Path, source: Option<&Path>, origin: Option<&str>, commit: &
     for lock in ["index.lock", "HEAD.lock", "config.lock", "shallow.lock"] {
         fs::remove_file(own.join(lock)).ok();
     }
-    let format = if commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
-    git.bytes(["init", "--quiet", "--template=", format])?;
+
+    git.init(commit)?;
     git.bytes(["config", "gc.auto", "0"])?;
     if let Some(origin) = origin {
         // Relative submodule addresses start from this.

@@ -117,6 +117,7 @@ pub(crate) fn amount(ratio: f64, unit: &str) -> String {
     match ratio.max(1.0 / ratio) {
         f64::INFINITY => "down to zero".to_owned(),
         factor @ 1.995.. => format!("{}× {word}", quantity(format!("{factor:.1}").parse().unwrap_or(factor), "")),
+        ..1.0005 => format!("slightly {word}"),
         _ => format!("{} {word}", &percent(ratio)[1..]),
     }
 }
@@ -132,7 +133,13 @@ fn moves(regions: &[Region], metric: &str, unit: &str, with_machines: bool) -> V
     let mut sides: Vec<Vec<&Region>> = [rose, fell].into_iter().filter(|side| !side.is_empty()).collect();
     sides.sort_by_key(|side| side[0].verdict);
     let told = sides.iter().map(|side| {
-        let values = || Some(format!("{} → {}", quantity(side[0].old?, unit), quantity(side[0].new?, unit)));
+        let values = || {
+            let (old, new) = side[0].old.zip(side[0].new)?;
+            Some(match [old, new].map(|value| quantity(value, unit)) {
+                [from, to] if from == to => format!("by {} from {from}", quantity((new - old).abs(), unit)),
+                [from, to] => format!("{from} → {to}"),
+            })
+        };
         let is_count = side.len() == 1 && side[0].points == 1 && metric != Metric::TIME;
         let size = match (Region::joint_ratio(side.iter().copied()), values()) {
             (Some(ratio), Some(values)) if is_count => format!("{} ({values})", amount(ratio, unit)),

@@ -1,6 +1,6 @@
 //! The small tables that say what each measurement is of: machines, series and runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use benchsweep_model::{Direction, Machine, Metric, Run, RunKind, RunStatus, Series, SeriesKey, Work};
 use rusqlite::{Connection, OptionalExtension, Params, Result, Row, params};
@@ -48,6 +48,12 @@ pub(crate) fn series_id(connection: &Connection, key: &SeriesKey, machine: i64, 
     )
 }
 
+/// The size axis of each benchmark whose config names one.
+pub(crate) fn axes(connection: &Connection) -> Result<BTreeMap<String, String>> {
+    let mut select = connection.prepare("SELECT name, axis FROM benchmark WHERE axis IS NOT NULL")?;
+    select.query_map([], |row| row.try_into())?.collect()
+}
+
 pub(crate) fn set_work(connection: &Connection, series: i64, work: &Work) -> Result<()> {
     let mut update = connection.prepare_cached("UPDATE series SET work = ?1 WHERE id = ?2 AND work != ?1")?;
     update.execute(params![to_json(work)?, series]).map(drop)
@@ -80,7 +86,7 @@ pub(crate) fn add_run(connection: &Connection, run: &Run) -> Result<i64> {
 }
 
 /// The machines by id, labelled so that different hardware under one name stays apart.
-pub(crate) struct Machines(HashMap<i64, Machine>);
+pub(crate) struct Machines(pub(crate) HashMap<i64, Machine>);
 
 impl Machines {
     pub(crate) fn read(connection: &Connection) -> Result<Self> {

@@ -34,11 +34,7 @@ fn import(connection: &Connection, batch: &Batch) -> Result<Imported, Fault> {
     let mut added = Imported::default();
     let mut series_ids: HashMap<(i64, u32), i64> = HashMap::new();
     for (run, outcomes) in &batch.runs {
-        let known = known_run(connection, run)?;
-        let (id, machine) = match known {
-            Some(ids) => ids,
-            None => (catalog::add_run(connection, run)?, catalog::machine_id(connection, &run.machine)?),
-        };
+        let (id, machine, is_new) = find_or_add_run(connection, run)?;
         let stored: HashMap<_, _> =
             rows::of_run(connection, id)?.into_iter().map(|row| (row.series, row.outcome)).collect();
 
@@ -66,7 +62,7 @@ fn import(connection: &Connection, batch: &Batch) -> Result<Imported, Fault> {
                 Some(_) => return Err(Fault::differing(run, key)),
             }
         }
-        added.runs += usize::from(known.is_none());
+        added.runs += usize::from(is_new);
         added.measurements += new.len();
         if !new.is_empty() {
             insert(connection, new)?;
@@ -76,16 +72,16 @@ fn import(connection: &Connection, batch: &Batch) -> Result<Imported, Fault> {
     Ok(added)
 }
 
-/// The ids of a stored run and of its machine, whose hardware a table may have left out.
-pub(crate) fn known_run(connection: &Connection, run: &Run) -> Result<Option<(i64, i64)>, Fault> {
+/// The ids of a run and of its machine, whose hardware a table may have left out, and whether the run is new.
+pub(crate) fn find_or_add_run(connection: &Connection, run: &Run) -> Result<(i64, i64, bool), Fault> {
     let mut find = connection.prepare_cached(
         "SELECT run.id, machine.id, revision.name IS ? AND machine.name = ? FROM run
          JOIN machine ON machine.id = run.machine LEFT JOIN revision ON revision.id = run.revision WHERE uid = ?",
     )?;
     match find.query_row(params![run.commit, run.machine.name, run.id], |row| row.try_into()).optional()? {
-        Some((id, machine, true)) => Ok(Some((id, machine))),
+        Some((id, machine, true)) => Ok((id, machine, false)),
         Some(_) => Err(Fault::Conflict { run: run.id.clone(), difference: "another commit or machine".into() }),
-        None => Ok(None),
+        None => Ok((catalog::add_run(connection, run)?, catalog::machine_id(connection, &run.machine)?, true)),
     }
 }
 

@@ -5,6 +5,7 @@ mod columns;
 mod error;
 mod import;
 mod lineage;
+mod lookup;
 mod merge;
 mod open;
 mod read;

@@ -46,8 +46,7 @@ impl Store {
                 return Err(Fault::Missing);
             }
             let mut connection = connect(path, OpenFlags::empty())?;
-            let has_log = Path::new(&format!("{}-wal", path.display())).exists();
-            if !has_log && (connection.is_readonly(MAIN_DB)? || lacks_room_for_log(&connection)) {
+            if !has_log(path) && (connection.is_readonly(MAIN_DB)? || lacks_room_for_log(&connection)) {
                 connection = connect_immutable(path)?;
             }
             schema::migrate(&connection, MIGRATIONS)?;
@@ -89,8 +88,7 @@ impl Guest {
             if !has_content(path)? {
                 return Err(Fault::Missing);
             }
-            let is_in_use = Path::new(&format!("{}-wal", path.display())).exists();
-            let connection = if is_in_use { connect(path, OpenFlags::empty())? } else { connect_immutable(path)? };
+            let connection = if has_log(path) { connect(path, OpenFlags::empty())? } else { connect_immutable(path)? };
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
             connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, LONGEST_GUEST_CELL)?;
             connection.execute_batch("PRAGMA query_only = true; PRAGMA cell_size_check = true")?;
@@ -99,6 +97,13 @@ impl Guest {
         });
         store.map(Self).map_err(|error| error.in_merge_of(Some(&path.to_owned())))
     }
+}
+
+/// Whether it is in use, or was when its writer was killed. SQLite keeps the log beside a link's target.
+fn has_log(path: &Path) -> bool {
+    let mut log = path.canonicalize().unwrap_or(path.to_owned()).into_os_string();
+    log.push("-wal");
+    Path::new(&log).exists()
 }
 
 fn is_opened(path: &Path) -> bool {

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use benchsweep_model::{Absence, Outcome, Reading, Results, Run, Series, Spread, Status};
-use rusqlite::{Connection, Result, Row};
+use rusqlite::{Connection, Params, Result, Row};
+use serde_json::json;
 
-use crate::catalog::Machines;
+use crate::catalog::{self, Machines};
 use crate::columns::{measurements_of, parsed, series_of};
 use crate::rows::Stored;
 use crate::{Error, Store, rows};
@@ -27,26 +28,44 @@ impl Store {
         run_wanted: impl Fn(&Run) -> bool,
         series_wanted: impl Fn(&Series) -> bool,
     ) -> Result<Results, Error> {
+        self.load_where("true", [], run_wanted, series_wanted)
+    }
+
+    /// As `load`, for the runs with these ids. No other run is looked at.
+    pub fn load_runs(&self, ids: &[&str], series_wanted: impl Fn(&Series) -> bool) -> Result<Results, Error> {
+        self.load_where("uid IN (SELECT value FROM json_each(?))", [json!(ids).to_string()], |_| true, series_wanted)
+    }
+
+    /// Without their readings.
+    pub fn series(&self, wanted: impl Fn(&Series) -> bool) -> Result<Vec<Series>, Error> {
+        Ok(self.load_runs(&[], wanted)?.series)
+    }
+
+    fn load_where(
+        &self,
+        condition: &str,
+        values: impl Params,
+        run_wanted: impl Fn(&Run) -> bool,
+        series_wanted: impl Fn(&Series) -> bool,
+    ) -> Result<Results, Error> {
         self.reading(|connection| {
             let machines = Machines::read(connection)?;
             let (series_ids, series): (Vec<_>, Vec<_>) =
                 machines.series(connection)?.into_iter().filter(|(_, series)| series_wanted(series)).unzip();
             let mut results = Results::default();
-            results.series = series;
+            (results.series, results.axes) = (series, catalog::axes(connection)?);
             let slots = Slots::new(&series_ids);
-            for (id, run) in machines.runs(connection, "true", [])?.into_iter().filter(|(_, run)| run_wanted(run)) {
+            for (id, run) in
+                machines.runs(connection, condition, values)?.into_iter().filter(|(_, run)| run_wanted(run))
+            {
                 slots.fill(connection, &mut results.series, id, results.runs.len() as u32)?;
                 results.runs.push(run);
             }
-            results.axes = connection
-                .prepare("SELECT name, axis FROM benchmark WHERE axis IS NOT NULL")?
-                .query_map([], |row| row.try_into())?
-                .collect::<Result<_>>()?;
             Ok(results)
         })
     }
 
-    /// Every run, in the order stored.
+    /// Every run: by when it was measured where that is known, else in the order stored.
     pub fn runs(&self) -> Result<Vec<(Run, Tally)>, Error> {
         self.reading(|connection| {
             let mut count = connection.prepare(

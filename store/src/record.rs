@@ -11,7 +11,7 @@ use crate::shard::Line;
 use crate::{Error, Fault, Store, rows};
 
 /// A stored run, as a sweep that fills in what is missing needs it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Earlier {
     pub run: Run,
@@ -76,7 +76,7 @@ impl Store {
         })
     }
 
-    /// Every run of a commit, in the order stored.
+    /// Every run of a commit with its measurements, in the order of `runs`.
     pub fn runs_of(&self, commit: &str) -> Result<Vec<Earlier>, Error> {
         self.reading(|connection| {
             let machines = Machines::read(connection)?;

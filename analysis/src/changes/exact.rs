@@ -14,21 +14,7 @@ pub(super) fn drafts<'a>(history: &History, curves: &'a [Curve<'a>], threshold: 
         .iter()
         .enumerate()
         .flat_map(|(index, curve)| steps(history, curve, threshold).map(move |step| (index, step)));
-    gather_sightings(Kind::Step, sightings.collect())
-}
-
-/// Gathers sightings whose places are certain, each given with the index of its curve.
-pub(super) fn gather_sightings(kind: Kind, sightings: Vec<(usize, Sighting)>) -> Vec<Draft> {
-    let steps = sightings
-        .iter()
-        .map(|(curve, sighting)| (*curve, vec![(gather::between(sighting.places[0], sighting.places[1]), 0.0)]));
-    let clusters = gather::gather(&steps.collect::<Vec<_>>());
-    let mut sightings: Vec<Option<Sighting>> = sightings.into_iter().map(|(_, sighting)| Some(sighting)).collect();
-    let drafts = clusters.into_iter().map(|mut cluster| {
-        cluster.members.sort_unstable();
-        Draft { kind, sightings: cluster.members.iter().filter_map(|&member| sightings[member].take()).collect() }
-    });
-    drafts.collect()
+    gather::sightings(Kind::Step, sightings.collect())
 }
 
 /// The stretches of sizes that moved the same way by more than the threshold, a logarithm.
@@ -57,6 +43,12 @@ fn steps<'a>(history: &History, curve: &'a Curve<'a>, threshold: f64) -> impl It
         }
     }
     let rows: Vec<((usize, u32), Vec<f64>)> = rows.into_iter().collect();
+    // Each size's least and greatest value from each row on, the last row first.
+    let mut ranges = vec![vec![[f64::NAN; 2]; curve.series.len()]];
+    for (_, values) in rows.iter().rev() {
+        let widened = ranges[ranges.len() - 1].iter().zip(values).map(|([low, high], &it)| [low.min(it), high.max(it)]);
+        ranges.push(widened.collect());
+    }
     // Each size's last value, and the row that it is from.
     let mut last = vec![(f64::NAN, 0); curve.series.len()];
     let mut sightings = Vec::new();
@@ -68,7 +60,7 @@ fn steps<'a>(history: &History, curve: &'a Curve<'a>, threshold: f64) -> impl It
                 let (old, new) = pairs[column];
                 old.is_nan()
                     || new.is_nan()
-                    || rows[row + 1..].iter().any(|(_, later)| (later[column] - old) * (new - old) <= 0.0)
+                    || ranges[rows.len() - row - 1][column].iter().any(|later| (later - old) * (new - old) <= 0.0)
             };
             let (earlier_place, earlier_run) = rows[earlier].0;
             let regions =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use benchsweep_model::{Curve, History, Series};
 
-use super::{Draft, Kind, Sighting, exact};
+use super::{Draft, Kind, Sighting, gather};
 use crate::{Region, Verdict};
 
 pub(super) fn drafts<'a>(history: &History, curves: &'a [Curve<'a>]) -> Vec<Draft<'a>> {
@@ -35,7 +35,7 @@ pub(super) fn drafts<'a>(history: &History, curves: &'a [Curve<'a>]) -> Vec<Draf
             (index, Sighting { is_confirmed, ..Sighting::certain(curve, places, regions.collect()) })
         }));
     }
-    exact::gather_sightings(Kind::Failure, sightings)
+    gather::sightings(Kind::Failure, sightings)
 }
 
 /// The places of the last value and of the first failure after it, and how many failures there have been since.

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::{Draft, Kind, Sighting};
+
 /// How much worse than its best a step may fit at the common place, as 2 ln of a likelihood ratio.
 const SLACK: f64 = 12.0;
 
@@ -15,6 +17,20 @@ pub(super) struct Cluster {
     joint: Placings,
 }
 
+/// Gathers sightings whose places are certain, each given with the index of its curve.
+pub(super) fn sightings(kind: Kind, sightings: Vec<(usize, Sighting)>) -> Vec<Draft> {
+    let steps = sightings
+        .iter()
+        .map(|(curve, sighting)| (*curve, vec![(between(sighting.places[0], sighting.places[1]), 0.0)]));
+    let clusters = gather(&steps.collect::<Vec<_>>());
+    let mut sightings: Vec<Option<Sighting>> = sightings.into_iter().map(|(_, sighting)| Some(sighting)).collect();
+    let drafts = clusters.into_iter().map(|mut cluster| {
+        cluster.members.sort_unstable();
+        Draft { kind, sightings: cluster.members.iter().filter_map(|&member| sightings[member].take()).collect() }
+    });
+    drafts.collect()
+}
+
 /// Gathers steps, given with the index of their curve. A cluster has one step of a curve at most.
 pub(super) fn gather(steps: &[(usize, Placings)]) -> Vec<Cluster> {
     let plausible =
@@ -26,11 +42,11 @@ pub(super) fn gather(steps: &[(usize, Placings)]) -> Vec<Cluster> {
     order.sort_by_key(|(_, placings)| width(placings));
     let mut clusters: Vec<Cluster> = Vec::new();
     for (index, placings) in order {
-        let fits = clusters.iter_mut().filter_map(|cluster| {
+        let is_free = |cluster: &&mut Cluster| cluster.members.iter().all(|&member| steps[member].0 != steps[index].0);
+        let fits = clusters.iter_mut().filter(is_free).filter_map(|cluster| {
             let joint = intersect(&cluster.joint, &placings);
             let loss = best(&joint)?.1 - best(&cluster.joint)?.1;
-            let is_free = cluster.members.iter().all(|&member| steps[member].0 != steps[index].0);
-            (loss <= SLACK && is_free).then_some((cluster, joint, loss))
+            (loss <= SLACK).then_some((cluster, joint, loss))
         });
         match fits.min_by(|a, b| a.2.total_cmp(&b.2)) {
             Some((cluster, joint, _)) => {

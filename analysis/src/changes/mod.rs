@@ -6,9 +6,9 @@ mod gather;
 mod noisy;
 mod opening;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use benchsweep_model::{Curve, Direction, History, Metric, digest};
+use benchsweep_model::{Curve, Direction, Environment, History, Metric, digest, is_rate};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -124,7 +124,7 @@ pub fn changes(history: &History, rules: &Rules) -> Vec<Change> {
     let mut curves = history.curves();
     crate::drop_context(&mut curves);
     let searches = crate::searches(&curves);
-    let bar = rules.default_bar(searches);
+    let bar = Rules::default_bar(searches);
     let load = Load::estimate(history, &curves, &|run| history.place(run), bar);
     let groups: Vec<&[Curve]> = curves.chunk_by(|a, b| (a.benchmark, a.metric) == (b.benchmark, b.metric)).collect();
     let examined = groups.par_iter().map(|&curves| {
@@ -247,7 +247,7 @@ fn drop_echoes(changes: &mut Vec<Change>) {
                 .ratio
                 .zip(change.ratio)
                 .is_some_and(|(time, rate)| (time * rate).ln().abs() < 0.25 * time.ln().abs());
-            let is_same = if change.kind == Kind::Failure { true } else { mirrors && change.unit.ends_with("/s") };
+            let is_same = if change.kind == Kind::Failure { true } else { mirrors && is_rate(&change.unit) };
             is_same
                 && time.kind == change.kind
                 && time.places[0] <= change.places[1]
@@ -260,6 +260,13 @@ fn drop_echoes(changes: &mut Vec<Change>) {
 
 /// Six digits, or more for those that would then be alike.
 fn shorten_ids(changes: &mut [Change]) {
+    let mut seen = HashSet::new();
+    // Three runs of one commit can hold two steps.
+    for change in changes.iter_mut() {
+        while !seen.insert(change.id.clone()) {
+            change.id = digest([&change.id]);
+        }
+    }
     let mut uses: HashMap<String, usize> = HashMap::new();
     changes.iter().for_each(|change| *uses.entry(change.id[..6].to_owned()).or_default() += 1);
     for change in changes {
@@ -269,16 +276,13 @@ fn shorten_ids(changes: &mut [Change]) {
 
 /// What differs between two runs' settings, for people.
 pub(crate) fn differences(history: &History, benchmark: &str, runs: [u32; 2]) -> Vec<String> {
-    let [(old, old_definition), (new, new_definition)] =
-        runs.map(|run| crate::curve::setting(history.run(run), benchmark));
+    let [(old, old_definition), (new, new_definition)] = runs.map(|run| history.run(run).setting(benchmark));
     let names: std::collections::BTreeSet<&String> =
         old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
-    // A variable's value may hold a local path, and this is published.
-    let facts = names.into_iter().map(|name| {
-        match old.get(name).zip(new.get(name)).filter(|_| name.starts_with(char::is_lowercase)) {
+    let facts =
+        names.into_iter().map(|name| match old.get(name).zip(new.get(name)).filter(|_| Environment::is_public(name)) {
             Some((old, new)) => format!("{name} ({old} → {new})"),
             None => name.clone(),
-        }
-    });
+        });
     facts.chain((old_definition != new_definition).then(|| "the benchmark's definition".to_owned())).collect()
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::gather::{self, Placings};
 use super::{Draft, Kind, Sighting, differences, opening};
 use crate::Region;
-use crate::curve::{Break, Contrast, CurveFit, Table, overlap, pooled_size, setting};
+use crate::curve::{Break, Contrast, CurveFit, Table, overlap, pooled_size};
 use crate::habits::{Extent, Habits};
 use crate::load::Load;
 use crate::series::{Bar, LEAST_RUNS};
@@ -143,7 +143,7 @@ impl<'a> Group<'a, '_> {
         } else if fit.table.runs.len() - found.span.end < LEAST_RUNS {
             return vec![(found.span.end, 0.0)];
         }
-        let setting = |row: usize| setting(self.history.run(fit.table.runs[row]), fit.table.curve.benchmark);
+        let setting = |row: usize| self.history.run(fit.table.runs[row]).setting(fit.table.curve.benchmark);
         let favoured =
             |(row, cost): (usize, f64)| (row, if setting(row - 1) == setting(row) { cost } else { cost - 4.0 });
         fit.placings(&contrast).into_iter().map(favoured).collect()
@@ -233,7 +233,7 @@ impl<'a> Group<'a, '_> {
                 .zip(fit.progress(contrast, rows.clone()))
                 .filter(|(_, progress)| (*progress > 0.5) == is_new && !progress.is_nan());
             at_level
-                .map(|(row, _)| setting(self.history.run(runs[row]), benchmark))
+                .map(|(row, _)| self.history.run(runs[row]).setting(benchmark))
                 .collect::<std::collections::BTreeSet<_>>()
         };
         let explains =

@@ -45,7 +45,7 @@ pub fn compare(
             history.place(run).or_else(|| Some(commits + sides.iter().position(|side| side.runs.contains(&run))?))?;
         Some(place + if apart.is_some_and(|is_new| is_new(run)) { commits + 2 } else { 0 })
     };
-    let load = Load::estimate(history, &curves, &place, rules.default_bar(searches));
+    let load = Load::estimate(history, &curves, &place, Rules::default_bar(searches));
     let pair = |curve| {
         let (mut table, bar) = (Table::new(history, curve, place), rules.bar(curve, searches));
         load.discount(&mut table);
@@ -146,7 +146,8 @@ impl<'a> Pair<'a> {
         });
         let is_too_vague = is_vague(0..values.len());
         if is_too_vague && has_history && moves.sure.is_empty() {
-            moves.warnings.push(format!("its runs vary too much to rule out a change of 10%; {SETTLE}"));
+            let least = 100.0 * RESOLUTION.max(self.bar.threshold.exp_m1());
+            moves.warnings.push(format!("its runs vary too much to rule out a change of {least:.0}%; {SETTLE}"));
         }
         let (points, is_inconclusive) = (points.collect(), is_too_vague || !moves.doubtful.is_empty());
         Finding { curve, points, regions, doubt: doubt(0..values.len()), is_inconclusive, warnings: moves.warnings }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 pub(crate) use contrast::Contrast;
 pub(crate) use regions::{Shift, bands, pooled_size};
-pub(crate) use table::{Table, floored, setting};
+pub(crate) use table::{Table, floored};
 
 use crate::habits::Habits;
 use crate::series::{Bar, Event, LEAST_RUNS, Noise};

@@ -1,6 +1,6 @@
 //! A curve's values as a table of logarithms: a row for each run, a column for each size.
 
-use benchsweep_model::{Curve, History, Metric, Run};
+use benchsweep_model::{Curve, History, Metric};
 
 use crate::series::{Noise, Track};
 use crate::stats::{present, weighted_mean};
@@ -63,7 +63,7 @@ impl<'a> Table<'a> {
         let (columns, scales) = curve.series.iter().map(column).unzip();
         let mut epochs = vec![0; runs.len()];
         for row in 1..runs.len() {
-            let [before, after] = [row - 1, row].map(|row| setting(history.run(runs[row]), curve.benchmark));
+            let [before, after] = [row - 1, row].map(|row| history.run(runs[row]).setting(curve.benchmark));
             epochs[row] = epochs[row - 1] + u32::from(places[row] != places[row - 1] || before != after);
         }
         Self { curve, discounted: vec![0.0; runs.len()], runs, places, epochs, columns, scales }
@@ -100,14 +100,6 @@ impl<'a> Table<'a> {
 /// A value that benchsweep measured, raised to the least that it can tell.
 pub(crate) fn floored(metric: &Metric, value: f64) -> f64 {
     if value < PEAK_MEMORY_FLOOR && metric.name == Metric::PEAK_MEMORY { PEAK_MEMORY_FLOOR } else { value }
-}
-
-/// All that is recorded about a run, apart from the code, that could change a benchmark's results.
-pub(crate) fn setting<'a>(
-    run: &'a Run,
-    benchmark: &str,
-) -> (&'a std::collections::BTreeMap<String, String>, Option<&'a String>) {
-    (&run.environment.facts, run.definitions.get(benchmark))
 }
 
 impl Scale {

@@ -1,17 +1,25 @@
 //! A series' noise, learnt from its residuals: how wide, how persistent, and of what shape.
 
+use std::sync::LazyLock;
+
 use crate::stats::{mean, nth};
 
 /// Levels and residuals are resolved to this many cells a sigma.
 pub(super) const CELLS_A_SIGMA: f64 = 4.0;
 /// Residuals further than this many cells from their level are all alike: outliers.
 pub(super) const REACH: usize = 28;
-const CELLS: usize = 2 * REACH + 1;
+pub(super) const CELLS: usize = 2 * REACH + 1;
 
 /// The bell that ekes out few residuals counts as this many runs.
 const PRIOR_RUNS: f64 = 30.0;
 /// In sigmas: how far each residual is smeared when their shape is taken.
 const BANDWIDTH: f64 = 0.35;
+
+/// For each cell, the density that a residual in each other gives it. One far out says less about where the next will fall.
+static SMEARS: LazyLock<[[f64; CELLS]; CELLS]> = LazyLock::new(|| {
+    let smear = |at: f64, from: f64| bell(at - from, BANDWIDTH * (1.0 + 0.3 * from.abs()));
+    std::array::from_fn(|cell| std::array::from_fn(|other| smear(in_sigmas(cell), in_sigmas(other))))
+});
 
 #[derive(Clone, Debug)]
 pub(crate) struct Noise {
@@ -66,15 +74,10 @@ impl Noise {
         for residual in residuals {
             *self.cell(*residual).map_or(&mut outliers, |cell| &mut counts[cell]) += 1.0;
         }
-        let bell = |distance: f64, width: f64| (-0.5 * (distance / width).powi(2)).exp() / (width * 2.5066);
         let total = residuals.len() as f64 + PRIOR_RUNS;
         let outlier_density = (0.0005 + 0.1 * outliers / total).min(0.03);
         let support = std::array::from_fn(|cell| {
-            let at = in_sigmas(cell);
-            // A lone residual far out says less about where the next will fall.
-            let seen = (0..CELLS).filter(|&other| counts[other] > 0.0).map(|other| {
-                counts[other] * bell(at - in_sigmas(other), BANDWIDTH * (1.0 + 0.3 * in_sigmas(other).abs()))
-            });
+            let (at, seen) = (in_sigmas(cell), counts.iter().zip(&SMEARS[cell]).map(|(count, smear)| count * smear));
             let density = (seen.sum::<f64>() + PRIOR_RUNS * (0.9 * bell(at, 1.0) + 0.1 * bell(at, 2.0))) / total;
             (2.0 * (1.0 + density / outlier_density).ln()) as f32
         });
@@ -96,6 +99,10 @@ impl Noise {
         let cell = residual / self.sigma * CELLS_A_SIGMA + REACH as f64 + 0.5;
         (0.0..CELLS as f64).contains(&cell).then_some(cell as usize)
     }
+}
+
+fn bell(distance: f64, width: f64) -> f64 {
+    (-0.5 * (distance / width).powi(2)).exp() / (width * 2.5066)
 }
 
 fn in_sigmas(cell: usize) -> f64 {

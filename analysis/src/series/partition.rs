@@ -4,38 +4,51 @@
 //! it, and the best score so far never falls, so the other levels need no visit.
 
 use super::Track;
-use super::noise::{CELLS_A_SIGMA, Noise, REACH};
+use super::noise::{CELLS, CELLS_A_SIGMA, Noise, REACH};
 
 /// Where each level but the first begins. Each costs `penalty`, in the units of `Noise::fit`.
 pub(super) fn partition(track: &Track, noise: &Noise, penalty: f64) -> Vec<usize> {
     let rungs = rungs(&track.values, noise.sigma);
     let count = rungs.iter().max().map_or(0, |top| top + 2 * REACH + 1);
-    // For each level, the best score of a division that ends on it, and where that level began.
-    let (mut scores, mut starts) = (vec![0.0f64; count], vec![0u32; count]);
-    let (mut best, mut best_start) = (0.0, 0);
-    let (mut fresh, mut fresh_start) = (f64::NEG_INFINITY, 0);
+    // For each level, the best score of a division that ends on it, and where that level began. Both are floats,
+    // and the loop over them has no branch, so that it is vectorised.
+    let (mut scores, mut starts) = (vec![0.0; count], vec![0.0; count]);
+    let support: [f64; CELLS] = std::array::from_fn(|cell| noise.support[CELLS - 1 - cell].into());
+    let (mut best, mut best_level, mut best_start) = (0.0, 0, 0);
+    let (mut fresh, mut fresh_start) = (f64::NEG_INFINITY, 0.0);
     let mut earlier_start = vec![0; rungs.len()];
     for (index, &rung) in rungs.iter().enumerate() {
         if index > 0 && track.epochs[index] != track.epochs[index - 1] {
-            (fresh, fresh_start, earlier_start[index]) = (best - penalty, index as u32, best_start);
+            (fresh, fresh_start, earlier_start[index]) = (best - penalty, index as f64, best_start);
         }
-        let near = rung..=rung + 2 * REACH;
-        for ((score, start), support) in
-            scores[near.clone()].iter_mut().zip(&mut starts[near]).zip(noise.support.iter().rev())
-        {
-            if fresh > *score {
-                (*score, *start) = (fresh, fresh_start);
+        let near = &mut scores[rung..][..CELLS];
+        for ((score, start), support) in near.iter_mut().zip(&mut starts[rung..][..CELLS]).zip(&support) {
+            let is_fresh = fresh > *score;
+            *start = if is_fresh { fresh_start } else { *start };
+            *score = support + if is_fresh { fresh } else { *score };
+        }
+        let top = largest(near);
+        if top > best {
+            // The best level is nearly always the one that it was.
+            if scores[best_level] != top {
+                best_level = rung + scores[rung..].iter().position(|&score| score == top).unwrap_or(0);
             }
-            *score += f64::from(*support);
-            if *score > best {
-                (best, best_start) = (*score, *start);
-            }
+            (best, best_start) = (top, starts[best_level] as u32);
         }
     }
     let backwards = std::iter::successors(Some(best_start), |&start| earlier_start.get(start as usize).copied());
     let mut breaks: Vec<usize> = backwards.take_while(|&start| start > 0).map(|start| start as usize).collect();
     breaks.reverse();
     breaks
+}
+
+/// Of scores, which are never NaN or negative. It goes in lanes, which `f64::max` would not.
+fn largest(scores: &[f64]) -> f64 {
+    let larger = |a: f64, b: f64| if a > b { a } else { b };
+    let (chunks, rest) = scores.as_chunks::<8>();
+    let lanes =
+        chunks.iter().fold([0.0; 8], |lanes, chunk| std::array::from_fn(|lane| larger(lanes[lane], chunk[lane])));
+    lanes.iter().chain(rest).copied().fold(0.0, larger)
 }
 
 /// The support that the best single level gets from these values.

@@ -81,8 +81,11 @@ impl Template {
 fn open_quote(script: &str) -> Option<char> {
     let mut open = Vec::new();
     let mut chars = script.chars().peekable();
+    let mut previous = ' ';
     while let Some(c) = chars.next() {
+        let begins_word = matches!(std::mem::replace(&mut previous, c), ' ' | '\t' | '\n' | ';' | '&' | '|' | '(');
         match (open.last(), c) {
+            (None | Some('('), '#') if begins_word => previous = chars.find(|&c| c == '\n').unwrap_or(c),
             (Some('\''), '\'') | (Some('"'), '"') | (Some('('), ')') => drop(open.pop()),
             (Some('\''), _) => {}
             (_, '\\') => drop(chars.next()),
@@ -110,7 +113,14 @@ mod tests {
     #[test]
     fn a_value_stays_text_in_any_quotes() {
         let value = "a b; $(echo x) `echo y` 'q' \"d\" \\";
-        for script in ["printf %s {v}", "printf %s '{v}'", r#"printf %s "{v}""#, r#"printf %s "$(printf %s {v})""#] {
+        for script in [
+            "printf %s {v}",
+            "printf %s '{v}'",
+            r#"printf %s "{v}""#,
+            r#"printf %s "$(printf %s {v})""#,
+            "# don't\n# say \"\n: a#b $#; printf %s '{v}'",
+            ": # it's\nprintf %s {v}",
+        ] {
             let filled = Template::parse(script, &["v"]).unwrap().fill_script(|_| value);
             let output = std::process::Command::new("sh").args(["-c", &filled]).output().unwrap();
             assert_eq!(String::from_utf8_lossy(&output.stdout), value, "{filled}");

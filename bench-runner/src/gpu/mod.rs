@@ -4,7 +4,7 @@ mod nvidia;
 mod rocm;
 
 use std::collections::BTreeMap;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::OnceLock;
 
 use benchsweep_model::Machine;
@@ -22,9 +22,17 @@ pub struct Gpu {
 /// Who knows of it, and by what.
 #[derive(Clone, Debug, PartialEq)]
 enum Api {
-    Cuda { index: String },
-    Rocm { index: String },
-    Wgpu { is_software: bool },
+    /// A slice of a GPU is chosen by the user's own variable, and by nothing else.
+    Cuda {
+        index: String,
+        is_slice: bool,
+    },
+    Rocm {
+        index: String,
+    },
+    Wgpu {
+        is_software: bool,
+    },
 }
 
 impl Gpu {
@@ -71,7 +79,7 @@ impl Gpu {
     /// Its `clocks` just now, and what is `throttling` it, as far as the vendor's tool tells.
     pub fn readings(&self) -> BTreeMap<&'static str, String> {
         let readings = match &self.api {
-            Api::Cuda { index } => nvidia::readings(index),
+            Api::Cuda { index, .. } => nvidia::readings(index),
             Api::Rocm { index } => rocm::readings(index),
             Api::Wgpu { .. } => None,
         };
@@ -91,9 +99,9 @@ impl Gpu {
     pub(crate) fn variables(&self, is_chosen: bool) -> Vec<(&'static str, &str)> {
         match &self.api {
             // In this order, CUDA numbers devices as nvidia-smi does.
-            Api::Cuda { index } => [("CUDA_DEVICE_ORDER", "PCI_BUS_ID")]
+            Api::Cuda { index, is_slice } => [("CUDA_DEVICE_ORDER", "PCI_BUS_ID")]
                 .into_iter()
-                .chain(is_chosen.then_some((nvidia::VISIBLE, &**index)))
+                .chain((is_chosen && !is_slice).then_some((nvidia::VISIBLE, &**index)))
                 .collect(),
             Api::Rocm { index } if is_chosen => vec![(rocm::VISIBLE[0], index), (rocm::VISIBLE[1], "0")],
             _ => Vec::new(),
@@ -119,8 +127,7 @@ fn adapters() -> &'static [Gpu] {
 }
 
 fn ask(program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+    crate::platform::ask(Command::new(program).args(arguments))
 }
 
 /// The items that a list such as `4,0` picks, in its order, up to its first entry that names none.

@@ -28,10 +28,11 @@ fn among(listing: &str, visible: Option<String>) -> Option<Vec<Gpu>> {
     let is_named = |_, [index, uuid, ..]: &[&str; 4], name: &str| {
         name == *index || name.starts_with("MIG-") || (name.starts_with("GPU-") && uuid.starts_with(name))
     };
+    let is_slice = visible.as_ref().is_some_and(|list| list.starts_with("MIG-"));
     let gpu = |[index, _, driver, model]: [&str; 4]| Gpu {
         model: model.into(),
         driver: driver.into(),
-        api: Api::Cuda { index: index.into() },
+        api: Api::Cuda { index: index.into(), is_slice },
     };
     (!rows.is_empty()).then(|| picked(rows, visible, is_named).into_iter().map(gpu).collect())
 }

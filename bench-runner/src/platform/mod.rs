@@ -8,7 +8,7 @@ mod sensors;
 mod tree;
 
 use std::io;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -51,6 +51,15 @@ pub fn detach(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     command
+}
+
+/// What a helper program prints, if it succeeds. One that hangs, as a GPU's tool does with its driver, is given up.
+pub(crate) fn ask(command: &mut Command) -> Option<String> {
+    let mut answer = Vec::new();
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut supervisor = Supervisor::new(&Interrupt::default()).ok()?;
+    let exit = supervisor.run(command, Duration::from_secs(120), &mut |_, bytes| answer.extend(bytes)).ok()?;
+    matches!(exit.end, End::Exited(status) if status.success()).then(|| String::from_utf8_lossy(&answer).into_owned())
 }
 
 #[derive(Clone, Copy)]

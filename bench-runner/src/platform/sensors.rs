@@ -35,8 +35,7 @@ pub(crate) fn busy_cores() -> f64 {
 
 pub(crate) fn is_on_battery() -> bool {
     if cfg!(target_os = "macos") {
-        let power = Command::new("pmset").args(["-g", "batt"]).output();
-        power.is_ok_and(|power| String::from_utf8_lossy(&power.stdout).contains("'Battery Power'"))
+        super::ask(Command::new("pmset").args(["-g", "batt"])).is_some_and(|power| power.contains("'Battery Power'"))
     } else {
         has_draining_battery(Path::new("/sys/class/power_supply"))
     }

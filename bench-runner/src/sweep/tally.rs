@@ -12,7 +12,8 @@ use crate::{Benchmark, Point};
 const ROUNDS: u32 = 10;
 /// Precision judged on fewer rounds would often be luck.
 const LEAST_ROUNDS: u32 = 6;
-const MOST_SAMPLES: usize = 10_000;
+const MOST_INVOCATIONS: f64 = 1e4;
+const MOST_SAMPLES: f64 = 1e6;
 /// Samples are saved between visits, so this bounds what a kill can lose.
 const LONGEST_VISIT: Duration = Duration::from_millis(200);
 
@@ -195,7 +196,8 @@ impl<'a> Tally<'a> {
             None => self
                 .spent
                 .div_duration_f64(self.benchmark.budget)
-                .max(self.replicates.len() as f64 / MOST_SAMPLES as f64),
+                .max(self.replicates.len() as f64 / MOST_INVOCATIONS)
+                .max(count / MOST_SAMPLES),
         }
     }
 

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use benchsweep_analysis::Change;
 use benchsweep_model::{History, Params, one_line};
+use benchsweep_repo::Range;
 use benchsweep_report::markdown_text;
 use miette::{Result, miette};
 use serde_json::{Value, json};
@@ -30,8 +31,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, project: &Project) -> Result<Ending> {
         let (suite, repo) = (Suite::load(project, &[])?, project.require_repo()?);
-        let quest = match self.bad.as_deref().map(|bad| (self.first.as_str(), bad)).or(self.first.split_once("..")) {
-            Some((good, bad)) => Quest::between(&repo.commit(good)?, &repo.commit(bad)?),
+        let range = Range::parse(&self.first).map(Range::ends_or_head);
+        let quest = match self.bad.as_deref().map(|bad| [&self.first, bad]).or(range) {
+            Some([good, bad]) => Quest::between(&repo.commit(good)?, &repo.commit(bad)?),
             None => {
                 let stored = Quest::stored(&project.open_store()?, &self.first)?;
                 match stored {

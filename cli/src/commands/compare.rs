@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use benchsweep_analysis::{Compared, ComparedPoint, Comparison, Verdict};
 use benchsweep_model::{counted, excerpt, quantity, short_id};
+use benchsweep_repo::Range;
 use benchsweep_report::{comparison_page, percent, sketch, tell_compared, tell_crossovers};
 use benchsweep_runner::Setting;
 use miette::{Result, miette};
@@ -96,7 +97,7 @@ impl Args {
 
         let mut document = Document::new(self.format);
         let [old, mut new] = [&comparison.old, &comparison.new].map(|name| excerpt(short_id(name), 100));
-        if self.new.is_none() && (!self.old.contains("..") || self.old.ends_with("..")) {
+        if self.new.is_none() && Range::parse(&self.old).is_none_or(|range| range.ends[1].is_empty()) {
             new = "working tree".to_owned();
         }
         let points = counted(comparison.matched(), "point");

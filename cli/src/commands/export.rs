@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use benchsweep_formats::{Encoding, Export, Layout};
 use benchsweep_model::{Lineage, Run, Series};
+use benchsweep_repo::Range;
 use benchsweep_store::Store;
 use clap::ValueEnum;
 use miette::{Result, miette};
@@ -49,7 +50,7 @@ enum Format {
 impl Args {
     pub(crate) fn run(self, project: &Project) -> Result<Ending> {
         let store = project.open_store()?;
-        let series = store.load(|_| false, |series| project.wants(series))?.series;
+        let series = store.series(|series| project.wants(series))?;
         project.check_filters(series.len())?;
         if let Some(name) = self.metric.iter().find(|&name| series.iter().all(|series| series.key.metric.name != *name))
         {
@@ -117,7 +118,8 @@ impl Args {
         };
         let mut commits = HashSet::new();
         for name in &self.commit {
-            let Some((old, new)) = name.split_once("..").filter(|_| lineage.get(name).is_none()) else {
+            let Some(Range { ends: [old, new], .. }) = Range::parse(name).filter(|_| lineage.get(name).is_none())
+            else {
                 commits.insert(find(name)?);
                 continue;
             };

@@ -29,11 +29,14 @@ enum What {
 impl Args {
     pub(crate) fn run(self, project: &Project) -> Result<Ending> {
         let store = project.open_store()?;
-        let series = store.load(|_| false, |series| project.wants(series))?.series;
+        let series = store.series(|series| project.wants(series))?;
         project.check_filters(series.len())?;
         let (json, table) = match self.what {
             What::Runs => runs(&wanted_runs(project, &store)?),
-            What::Machines => machines(&wanted_runs(project, &store)?),
+            What::Machines if project.globals.bench.is_empty() => machines(
+                store.machines()?.into_iter().filter(|(_, last)| project.wants_machine(&last.machine)).collect(),
+            ),
+            What::Machines => machines(wanted_runs(project, &store)?.into_iter().map(|(run, _)| (1, run)).collect()),
             What::Benchmarks => benchmarks(&series),
         };
         if self.format == Format::Json {
@@ -94,12 +97,14 @@ fn runs(runs: &[(Run, Tally)]) -> (Value, Table) {
     (json!({ "runs": objects.collect::<Vec<_>>() }), Table::new(header, rows))
 }
 
-fn machines(runs: &[(Run, Tally)]) -> (Value, Table) {
-    let mut machines: BTreeMap<&str, (&Machine, usize, &Run)> = BTreeMap::new();
-    for (run, _) in runs {
+/// From runs, each standing for so many of its machine's.
+fn machines(mut runs: Vec<(u32, Run)>) -> (Value, Table) {
+    runs.sort_by_key(|(_, run)| run.measured_at);
+    let mut machines: BTreeMap<&str, (&Machine, u32, &Run)> = BTreeMap::new();
+    for (more, run) in &runs {
         let (machine, count, last) = machines.entry(&run.machine.label).or_insert((&run.machine, 0, run));
         // Of the machines that share a label, this prefers the one whose hardware is known.
-        (*machine, *count, *last) = (std::cmp::max(*machine, &run.machine), *count + 1, run);
+        (*machine, *count, *last) = (std::cmp::max(*machine, &run.machine), *count + more, run);
     }
     let objects = machines.values().map(|(machine, count, last)| {
         json!({ "name": machine.label, "hardware": machine.hardware, "runs": count, "last_run": last.id })

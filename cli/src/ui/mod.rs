@@ -82,8 +82,10 @@ pub(crate) fn save(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 /// Replaces a file once all of its new content is written, and not at all if that fails.
 pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return write(&mut File::create(path).map_err(failed_at(path))?);
+    if path.metadata().is_ok_and(|existing| !existing.is_file())
+        || ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it))
+    {
+        return write(&mut File::options().append(true).open(path).map_err(failed_at(path))?);
     }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed_at(path))?;
     let partial = tempfile::Builder::new().make_in(target.with_file_name(""), |path| File::create_new(path));

@@ -1,6 +1,6 @@
 //! `benchsweep-acks.toml`, which is committed with the project since developers cannot write CI's store.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use benchsweep_analysis::Ack;
@@ -35,7 +35,7 @@ pub(crate) fn add(project: &Project, ack: Ack) -> Result<()> {
     let entry = toml::to_string(&Acks { ack: vec![ack] }).map_err(|error| miette!("{error}"))?;
     let text = format!("{}\n\n{entry}", text(project)?.trim_end());
     parse(project, &text)?;
-    ui::write_whole(&path, |file| file.write_all(text.as_bytes()).map_err(ui::failed_at(&path)))
+    ui::save(&path, text)
 }
 
 fn text(project: &Project) -> Result<String> {

@@ -1,9 +1,10 @@
 //! Finding the stored runs of two revisions, or of two machines, and comparing them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use benchsweep_analysis::{Comparison, Side};
 use benchsweep_model::{Commit, History, Machine, Run, short_id};
+use benchsweep_repo::Range;
 use benchsweep_report::name_commit;
 use miette::{Result, miette};
 
@@ -12,7 +13,7 @@ use super::plan::Target;
 use crate::project::Project;
 
 /// The noise is learnt from this many runs of each machine, so that a comparison's cost does not grow with history.
-const RECENT_RUNS: usize = 100;
+const RECENT_RUNS: u32 = 100;
 
 /// The two ends that `OLD [NEW]`, `A..B` or `A...B` name. `find` knows revisions that the repository lacks.
 pub(crate) fn ends(
@@ -21,12 +22,9 @@ pub(crate) fn ends(
     new: Option<&str>,
     find: impl Fn(&str) -> Result<Commit>,
 ) -> Result<(Commit, Target, Vec<String>)> {
-    let range = old
-        .split_once("...")
-        .map(|ends| (ends, true))
-        .or(old.split_once("..").map(|ends| (ends, false)))
-        .filter(|_| new.is_none());
-    let ((old, new), from_fork) = range.unwrap_or(((old, new.unwrap_or("")), false));
+    let range = Range::parse(old).filter(|_| new.is_none());
+    let ([old, new], from_fork) =
+        range.map_or(([old, new.unwrap_or("")], false), |range| (range.ends, range.from_fork));
     let old = find(if old.is_empty() { "HEAD" } else { old })?;
     let new = if new.is_empty() { Target::working_tree(project)? } else { Target::of(find(new)?) };
     if from_fork {
@@ -37,6 +35,15 @@ pub(crate) fn ends(
     let warning =
         format!("{} has commits that the new side lacks; to leave them out, compare OLD...NEW", short_id(&old.id));
     Ok((old, new, Vec::from_iter(has_diverged.then_some(warning))))
+}
+
+type Machines = BTreeMap<Machine, Machine>;
+
+/// The runs that may be compared, under today's machine names.
+fn usable(mut runs: Vec<Run>, machines: &Machines, project: &Project) -> Vec<Run> {
+    runs.iter_mut().for_each(|run| run.machine = machines.get(&run.machine).unwrap_or(&run.machine).clone());
+    runs.retain(|run| !run.excluded && project.wants_machine(&run.machine));
+    runs
 }
 
 impl Archive<'_> {
@@ -55,13 +62,12 @@ impl Archive<'_> {
         }
     }
 
-    /// The runs that may be compared, under today's machine names.
-    fn usable_runs(&self, project: &Project) -> Result<Vec<Run>> {
-        let mut runs: Vec<Run> = self.store.runs()?.into_iter().map(|(run, _)| run).collect();
-        runs.iter_mut().for_each(|run| run.machine = self.machine(&run.machine));
-        Machine::tell_apart(runs.iter_mut().map(|run| &mut run.machine));
-        runs.retain(|run| !run.excluded && project.wants_machine(&run.machine));
-        Ok(runs)
+    /// For each stored machine, what it is called today.
+    fn machines(&self) -> Result<Machines> {
+        let stored: Vec<Machine> = self.store.machines()?.into_iter().map(|(_, last)| last.machine).collect();
+        let mut today: Vec<Machine> = stored.iter().map(|machine| self.machine(machine)).collect();
+        Machine::tell_apart(today.iter_mut());
+        Ok(stored.into_iter().zip(today).collect())
     }
 
     /// Two machines' curves are paired by giving them one label.
@@ -69,34 +75,20 @@ impl Archive<'_> {
         &self,
         names: [&str; 2],
         sides: [Vec<&Run>; 2],
-        runs: &[Run],
+        machines: &Machines,
         as_one_machine: Option<&str>,
     ) -> Result<Comparison> {
-        let mut wanted: HashSet<&str> = sides.iter().flatten().map(|run| run.id.as_str()).collect();
-        let order: HashMap<&str, usize> = runs.iter().map(|run| run.id.as_str()).zip(0..).collect();
-        for machine in sides.iter().flatten().map(|run| &run.machine.label).collect::<HashSet<_>>() {
-            let own: Vec<&Run> =
-                runs.iter().filter(|run| run.machine.label == *machine && run.evidence_for().is_some()).collect();
-            // Those stored around the old side, so that the noise is that of its time.
-            let at = sides.iter().flatten().find(|run| run.machine.label == *machine).map_or(0, |run| order[&*run.id]);
-            let middle = own.partition_point(|run| order[&*run.id] < at);
-            wanted.extend(
-                own[..own.len().min(middle + RECENT_RUNS / 2)]
-                    .iter()
-                    .rev()
-                    .take(RECENT_RUNS)
-                    .map(|run| run.id.as_str()),
-            );
+        let (mut around, mut seen) = (Vec::new(), HashSet::new());
+        // Those stored around the old side, so that the noise is that of its time.
+        for run in sides.iter().flatten().filter(|run| seen.insert(&run.machine.label)) {
+            let is_its = |stored: &Machine| machines.get(stored).is_some_and(|it| it.label == run.machine.label);
+            around.extend(self.store.runs_around(&run.id, is_its, RECENT_RUNS)?);
         }
-        let mut results = self.results(|run| wanted.contains(run.id.as_str()))?;
+        let ids: Vec<&str> = sides.iter().flatten().copied().chain(&around).map(|run| run.id.as_str()).collect();
+        let mut results = self.results(Some(&ids))?;
         let is_new: Vec<bool> = results.runs.iter().map(|run| run.machine.label == sides[1][0].machine.label).collect();
         if let Some(label) = as_one_machine {
-            let machines = results
-                .runs
-                .iter_mut()
-                .map(|run| &mut run.machine)
-                .chain(results.series.iter_mut().map(|series| &mut series.machine));
-            machines.for_each(|machine| *machine = Machine::new(label, ""));
+            results.machines_mut().for_each(|machine| *machine = Machine::new(label, ""));
         }
         let history = History::new(results, self.lineage.clone());
         let [old, new] = [0, 1].map(|side| Side {
@@ -118,14 +110,16 @@ impl Archive<'_> {
 }
 
 pub(crate) fn revisions(project: &Project, old: &str, new: Option<&str>) -> Result<Comparison> {
-    let archive = Archive::open(project)?;
+    let mut archive = Archive::open(project)?;
     let (old, new, mut warnings) = ends(project, old, new, |name| archive.revision(project, name))?;
-    let runs = archive.usable_runs(project)?;
-    let mut by_commit: HashMap<(&str, Option<&str>), Vec<&Run>> = HashMap::new();
-    runs.iter().for_each(|run| {
-        by_commit.entry((run.commit.as_deref().unwrap_or(""), run.dirty.as_deref())).or_default().push(run)
-    });
-    let Some(news) = by_commit.get(&(new.commit.id.as_str(), new.dirty.as_deref())) else {
+    let machines = archive.machines()?;
+    project.repo.iter().for_each(|repo| repo.add_ancestry(&old.id, &mut archive.lineage));
+    let runs_at = |commit: &Commit, dirty: &Option<String>| -> Result<Vec<Run>> {
+        let runs = usable(archive.store.runs_at(&commit.id)?, &machines, project);
+        Ok(runs.into_iter().filter(|run| run.dirty == *dirty).collect())
+    };
+    let news = runs_at(&new.commit, &new.dirty)?;
+    if news.is_empty() {
         let how = if new.is_working_tree {
             "benchsweep run".to_owned()
         } else {
@@ -136,39 +130,38 @@ pub(crate) fn revisions(project: &Project, old: &str, new: Option<&str>) -> Resu
             &new.commit.id,
             format!("{} has no results; measure it with `{how}`, or add --live", new.label()),
         ));
-    };
+    }
 
     // On each machine, the base or else its nearest measured ancestor.
-    let mut lineage = archive.lineage.clone();
-    project.repo.iter().for_each(|repo| repo.add_ancestry(&old.id, &mut lineage));
-    let ancestors =
-        lineage.ancestry(&old.id).skip(1).take_while(|commit| commit.id != new.commit.id || new.dirty.is_some());
-    let candidates: Vec<&Commit> = std::iter::once(&old).chain(ancestors).collect();
-    let mut bases: BTreeMap<&str, (usize, Vec<&Run>)> = BTreeMap::new();
-    for (distance, commit) in candidates.iter().enumerate() {
-        for run in by_commit.get(&(commit.id.as_str(), None)).into_iter().flatten() {
-            let (nearest, runs) = bases.entry(&run.machine.label).or_insert((distance, Vec::new()));
-            runs.extend((*nearest == distance).then_some(run));
+    let ancestors = archive
+        .lineage
+        .ancestry(&old.id)
+        .skip(1)
+        .take_while(|commit| commit.id != new.commit.id || new.dirty.is_some());
+    let mut lacking: HashSet<&String> = news.iter().map(|run| &run.machine.label).collect();
+    let mut bases: Vec<(&Commit, Run)> = Vec::new();
+    for commit in std::iter::once(&old).chain(ancestors) {
+        let found = runs_at(commit, &None)?.into_iter().filter(|run| lacking.contains(&run.machine.label));
+        bases.extend(found.map(|run| (commit, run)));
+        lacking.retain(|&machine| bases.iter().all(|(_, run)| run.machine.label != *machine));
+        if lacking.is_empty() {
+            break;
         }
     }
-    bases.retain(|machine, _| news.iter().any(|run| run.machine.label == *machine));
-    let Some(nearest) = bases.values().map(|&(distance, _)| distance).min() else {
+    let Some((nearest, _)) = bases.first() else {
         let (name, id) = (name_commit(&old), short_id(&old.id));
         let warning = format!(
             "{name} has no results on the new side's machines, nor has any ancestor; measure it with `benchsweep run {id}`, or add --live"
         );
         return Ok(Comparison::empty(&old.id, &new.commit.id, warning));
     };
-    for (machine, &(distance, _)) in bases.iter().filter(|(_, (distance, _))| *distance > 0) {
-        warnings.push(format!(
-            "{} has no results on {machine}, so its ancestor {} stands in",
-            short_id(&old.id),
-            name_commit(candidates[distance])
-        ));
+    let stand_ins = bases.iter().filter(|(commit, _)| commit.id != old.id);
+    for (machine, commit) in stand_ins.map(|(commit, run)| (&run.machine.label, commit)).collect::<BTreeMap<_, _>>() {
+        let (base, ancestor) = (short_id(&old.id), name_commit(commit));
+        warnings.push(format!("{base} has no results on {machine}, so its ancestor {ancestor} stands in"));
     }
-    let olds = bases.into_values().flat_map(|(_, runs)| runs).collect();
-    let mut comparison =
-        archive.compare([&candidates[nearest].id, &new.commit.id], [olds, news.clone()], &runs, None)?;
+    let sides = [bases.iter().map(|(_, run)| run).collect(), news.iter().collect()];
+    let mut comparison = archive.compare([&nearest.id, &new.commit.id], sides, &machines, None)?;
     comparison.warnings.extend(warnings);
     Ok(comparison)
 }
@@ -176,7 +169,8 @@ pub(crate) fn revisions(project: &Project, old: &str, new: Option<&str>) -> Resu
 /// At one commit: the one named, else the last that both measured. A reference stands at every commit.
 pub(crate) fn machines(project: &Project, names: [&str; 2], at: Option<&str>) -> Result<Comparison> {
     let archive = Archive::open(project)?;
-    let runs = archive.usable_runs(project)?;
+    let machines = archive.machines()?;
+    let runs = usable(archive.store.runs()?.into_iter().map(|(run, _)| run).collect(), &machines, project);
     let [old, new] = names
         .map(|name| runs.iter().filter(|run| run.machine.label == name && run.dirty.is_none()).collect::<Vec<_>>());
     if let Some((name, _)) = names.iter().zip([&old, &new]).find(|(_, runs)| runs.is_empty()) {
@@ -218,7 +212,7 @@ pub(crate) fn machines(project: &Project, names: [&str; 2], at: Option<&str>) ->
             "the two machines have not both measured that commit, or any one".to_owned(),
         ));
     }
-    let mut comparison = archive.compare(names, sides, &runs, Some(names[1]))?;
+    let mut comparison = archive.compare(names, sides, &machines, Some(names[1]))?;
     comparison.commit = commit;
     Ok(comparison)
 }

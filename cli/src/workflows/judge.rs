@@ -47,14 +47,17 @@ impl<'a> Archive<'a> {
         if name == machine.name { machine.clone() } else { Machine::new(name, &machine.hardware) }
     }
 
-    /// The results of the runs that `wanted` accepts, under today's names.
-    pub(crate) fn results(&self, wanted: impl Fn(&Run) -> bool) -> Result<Results> {
+    /// The results of all runs, or of those with these ids, under today's names.
+    pub(crate) fn results(&self, only: Option<&[&str]>) -> Result<Results> {
         let wants_machine = |machine: &Machine| self.project.wants_machine(&self.machine(machine));
         let wants = |series: &Series| {
             self.project.wants_benchmark(self.judging.benchmark(&series.key.benchmark))
                 && wants_machine(&series.machine)
         };
-        let mut results = self.store.load(|run| wants_machine(&run.machine) && wanted(run), wants)?;
+        let mut results = match only {
+            Some(ids) => self.store.load_runs(ids, wants)?,
+            None => self.store.load(|run| wants_machine(&run.machine), wants)?,
+        };
         self.project.check_filters(results.series.len())?;
         let renamed = |(name, value): (String, String)| (self.judging.benchmark(&name).to_owned(), value);
         results.axes = std::mem::take(&mut results.axes).into_iter().map(renamed).collect();
@@ -66,12 +69,7 @@ impl<'a> Archive<'a> {
         for tool in self.config.iter().flat_map(|config| &config.benchmarks).filter(|benchmark| benchmark.is_tool()) {
             forget_mended_failures(&mut results, &tool.name);
         }
-        let machines = results
-            .runs
-            .iter_mut()
-            .map(|run| &mut run.machine)
-            .chain(results.series.iter_mut().map(|series| &mut series.machine));
-        Machine::tell_apart(machines.map(|machine| {
+        Machine::tell_apart(results.machines_mut().map(|machine| {
             *machine = self.machine(machine);
             machine
         }));
@@ -175,7 +173,7 @@ impl Case {
     /// The whole history, and every change in it.
     pub(crate) fn of(project: &Project) -> Result<Self> {
         let archive = Archive::open(project)?;
-        let history = History::new(archive.results(|_| true)?, archive.lineage.clone());
+        let history = History::new(archive.results(None)?, archive.lineage.clone());
         history.caveats().into_iter().for_each(ui::warn);
         let rules = archive.rules(&history)?;
         Ok(Self { changes: benchsweep_analysis::changes(&history, &rules), history, rules })

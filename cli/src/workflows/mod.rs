@@ -15,4 +15,5 @@ pub(crate) mod recorder;
 pub(crate) mod scratch;
 pub(crate) mod survey;
 pub(crate) mod sweep;
+mod turn;
 pub(crate) mod workshop;

@@ -53,20 +53,20 @@ impl Target {
 
 /// One of several parts of a suite. A benchmark is never split, so that a difference between nodes cannot pass for one between sizes.
 #[derive(Clone, Copy)]
-pub(crate) struct Shard {
+pub(crate) struct Part {
     /// From 1.
     index: usize,
     count: usize,
 }
 
-impl std::str::FromStr for Shard {
+impl std::str::FromStr for Part {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let shard =
+        let part =
             numbers.filter(|&(index, count)| (1..=count).contains(&index)).map(|(index, count)| Self { index, count });
-        shard.ok_or("write it as 2/4, counting from 1")
+        part.ok_or("write it as 2/4, counting from 1")
     }
 }
 
@@ -95,7 +95,7 @@ pub(crate) struct Job<'a> {
 
 impl Suite {
     pub(crate) fn load(project: &Project, settings: &[Setting]) -> Result<Self> {
-        Self::load_shard(project, settings, None)
+        Self::load_part(project, settings, None)
     }
 
     /// The config's benchmarks that `--bench` chooses, with `--set` applied.
@@ -135,10 +135,10 @@ impl Suite {
         Ok(chosen)
     }
 
-    pub(crate) fn load_shard(project: &Project, settings: &[Setting], shard: Option<Shard>) -> Result<Self> {
+    pub(crate) fn load_part(project: &Project, settings: &[Setting], part: Option<Part>) -> Result<Self> {
         let config = project.config()?;
         let mut chosen = Self::chosen(project, &config, settings)?;
-        if let Some(Shard { index, count }) = shard {
+        if let Some(Part { index, count }) = part {
             chosen = chosen.into_iter().skip(index - 1).step_by(count).collect();
         }
 
@@ -180,16 +180,16 @@ impl Suite {
             let is_same = |Machine { name, hardware, .. }: &Machine| {
                 *name == rig.machine.name && (hardware.is_empty() || *hardware == rig.machine.hardware)
             };
-            let mut own: Vec<Earlier> = earlier.extract_if(.., |earlier| is_same(&earlier.run.machine)).collect();
+            let own = earlier.iter().filter(|earlier| is_same(&earlier.run.machine));
             let sweeps = rig.benchmarks.iter().map(|benchmark| {
                 // A compiler's figures are the same on any host.
                 let of_targets =
                     earlier.iter().filter(|it| benchmark.names_its_devices() && it.run.machine.hardware.is_empty());
-                let done = finished_points(benchmark, own.iter().chain(of_targets));
+                let done = finished_points(benchmark, own.clone().chain(of_targets));
                 Sweep::new(benchmark, self.host.usable_memory(), |params| !done.contains(params))
             });
             let sweeps = sweeps.filter(|sweep| sweep.points().len() > 0).collect();
-            Job { rig, sweeps, interrupted: own.pop().filter(|last| last.run.interrupted) }
+            Job { rig, sweeps, interrupted: own.clone().next_back().filter(|last| last.run.interrupted).cloned() }
         });
         Ok(jobs.filter(|job| !job.sweeps.is_empty()).collect())
     }

@@ -7,7 +7,8 @@ use benchsweep_runner::{Interrupt, Workspace};
 use miette::{Result, miette};
 
 use super::plan::{Rig, Suite, Target};
-use super::scratch::{Scratch, Turn};
+use super::scratch::Scratch;
+use super::turn::Turn;
 use crate::project::Project;
 use crate::ui::{self, Progress};
 
@@ -15,6 +16,10 @@ use crate::ui::{self, Progress};
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("interrupted")]
 pub(crate) struct Interrupted(pub(crate) u8);
+
+pub(crate) fn listen() -> Result<Interrupt> {
+    Interrupt::listen().map_err(|error| miette!("cannot listen for signals: {error}"))
+}
 
 pub(crate) struct Workshop<'a> {
     pub(crate) project: &'a Project,
@@ -45,7 +50,7 @@ pub(crate) struct Tree {
 impl<'a> Workshop<'a> {
     /// Waits for its turn.
     pub(crate) fn open(project: &'a Project, suite: &'a Suite) -> Result<Self> {
-        let interrupt = Interrupt::listen().map_err(|error| miette!("cannot listen for signals: {error}"))?;
+        let interrupt = listen()?;
         let (turn, scratch) = (Turn::take(&interrupt)?, Scratch::take(project, &interrupt)?);
         suite.rigs.iter().for_each(|rig| ui::note(format!("machine: {}", rig.machine.name)));
         suite.host.warnings().into_iter().for_each(ui::warn);

@@ -75,3 +75,11 @@ fn duckdb_opens_the_parquet_file_with_proper_types() {
     has(&output, &types);
     has(&output, &["2.6 1767312000.0 3"]);
 }
+
+#[test]
+fn standard_output_as_a_file_is_added_to() {
+    let project = Sandbox::new();
+    project.import("commit,unit,value\na,s,1");
+    project.shell(&format!("echo before > log; {} export --out /dev/stdout >> log", env!("CARGO_BIN_EXE_benchsweep")));
+    assert!(project.read("log").starts_with("before\ncommit,date"));
+}

@@ -80,6 +80,7 @@ fn without_an_adapter_the_cpu_benchmarks_still_run() {
 fn a_software_adapter_is_a_machine_of_its_own_and_says_what_it_is() {
     let config = [kernel("copy", "cpu", "[1025]"), kernel("copy", "gpu", "[1025, 1e8]")].concat();
     let project = Sandbox::with_config(&config).with("BENCHSWEEP_MACHINE", "box");
+    assert_eq!(project.json(0, "run --dry-run")["points"].as_array().unwrap().len(), 3);
     project.ok("run --gpu llvmpipe");
     let rows = project.rows();
     let on_gpu: Vec<_> = rows.iter().filter(|row| row["machine"] != "box").collect();

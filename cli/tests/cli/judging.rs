@@ -157,3 +157,28 @@ fn a_force_pushed_commit_stays_off_the_line_with_a_note() {
     has(&project.ok("changes").out, &["No changes found in 2 measured commits"]);
     has(&crate::report::site(&project)["index.html"], &["History leaves out 1 run"]);
 }
+
+#[test]
+fn a_time_on_one_machine_does_not_hide_anothers_throughput() {
+    let project = Sandbox::new();
+    let rates = (0..12).map(|night| format!("c{night},b,throughput,req/sec,{}\n", if night < 6 { 100 } else { 50 }));
+    project.import(&format!("commit,machine,metric,unit,value\n{}c11,a,time,s,1", rates.collect::<String>()));
+    has(&project.exits(1, "check").out, &["throughput", "lower"]);
+}
+
+#[test]
+fn a_tiny_exact_change_says_its_size_and_can_be_accepted() {
+    let project = Sandbox::new();
+    project.import("commit,metric,unit,exact,value\na,size,B,true,1000000\nb,size,B,true,1000016");
+    has(&project.exits(1, "check").out, &["slightly higher (by 16 B from 977 KiB)"]);
+    project.ok(&format!("ack {} --note fine", project.json(0, "changes")["changes"][0]["id"].as_str().unwrap()));
+    project.ok("check");
+}
+
+#[test]
+fn two_steps_within_one_commit_have_a_page_each() {
+    let project = Sandbox::new();
+    project.import("commit,run,metric,unit,exact,value\na,r1,size,B,true,10\na,r2,size,B,true,20\na,r3,size,B,true,30");
+    let files = crate::report::site(&project);
+    assert_eq!(files.values().filter(|page| page.contains("It came between two runs of")).count(), 2);
+}

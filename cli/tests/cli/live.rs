@@ -150,3 +150,14 @@ fn instructions_are_counted_beside_time() {
     let found = &project.json(1, "compare main --live --budget 5min")["benchmarks"][0];
     assert!(found["metric"] == "instructions" && (1.03..1.06).contains(&found["ratio"].as_f64().unwrap()), "{found}");
 }
+
+#[test]
+fn files_behind_a_link_in_the_working_tree_are_never_removed() {
+    let project = Sandbox::with_config(&COST.replace("cat cost", "cat data/cost"));
+    project.commit(&[("data/cost", "1")]);
+    project.shell("mv data ~/elsewhere && ln -s ~/elsewhere data");
+    for _ in 0..2 {
+        project.ok("compare HEAD --live");
+        assert_eq!(project.read("../elsewhere/cost"), "1");
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use benchsweep_model::{Direction, Hardware, Metric, Params, Status, Unit};
+use benchsweep_model::{Direction, Hardware, Metric, Params, Status, Unit, is_rate};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
@@ -20,6 +20,9 @@ pub(crate) const FOLDER: Format =
 
 pub(crate) const FILE: Format =
     Format { names: &["asv"], reader: Reader::Json(|json| json.has("commit_hash") && json.has("results"), read_file) };
+
+/// One `null` stands for every point of a benchmark that failed, up to this many.
+const MOST_FAILED_POINTS: usize = 10_000;
 
 /// What `benchmarks.json` says of each benchmark today.
 type Catalog = BTreeMap<String, Value>;
@@ -120,10 +123,12 @@ fn add(file: &File, catalog: &Catalog, sheet: &mut Sheet) -> Result<(), Problem>
         let names = axis_names(&axes, described);
         let count = axes.iter().fold(1usize, |count, axis| count.saturating_mul(axis.len()));
         let (results, measure) = (file.cell(row, "result"), measure(name, described));
-        if count > 1_000_000 || results.as_array().is_some_and(|results| results.len() != count) {
+        if results.as_array().map_or(count > MOST_FAILED_POINTS, |results| results.len() != count) {
             sheet.warn(format!("results of `{name}` that do not fit its parameters are left out"));
             continue;
         }
+        // Only a row can hold two equal points, as with the values `1` and `'1'`.
+        let has_twins = count > 1 && axes.iter().any(|axis| has_twins(axis));
         for index in 0..count {
             let (mut params, mut rest) = (Params::default(), index);
             for (axis, name) in axes.iter().zip(&names).rev() {
@@ -132,8 +137,7 @@ fn add(file: &File, catalog: &Catalog, sheet: &mut Sheet) -> Result<(), Problem>
             }
             file.env_name.iter().for_each(|env| name::add(&mut params, "env", env.as_str().into()));
             let mut entry = Entry { run, name: name.clone(), params, line: 1, ..Entry::default() };
-            // Only a row can hold two equal points, as with the values `1` and `'1'`.
-            if count > 1 && axes.iter().any(|axis| has_twins(axis)) {
+            if has_twins {
                 sheet.tell_apart(&mut entry);
             }
             let result = if results.is_array() { &results[index] } else { results };
@@ -153,7 +157,7 @@ fn list(value: &Value) -> &[Value] {
 
 fn has_twins(axis: &[Value]) -> bool {
     let mut seen = std::collections::HashSet::new();
-    axis.len() > 100 || !axis.iter().all(|value| seen.insert(benchsweep_model::Value::from(plain(&json::text(value)))))
+    !axis.iter().all(|value| seen.insert(benchsweep_model::Value::from(plain(&json::text(value)))))
 }
 
 /// A Python `repr` without its quotes.
@@ -186,7 +190,7 @@ fn measure<'a>(name: &str, described: &'a Value) -> Measure<'a> {
     let measure = match described["unit"].as_str() {
         _ if method.starts_with("peakmem") => Measure::new(Metric::PEAK_MEMORY, "B"),
         _ if method.starts_with("mem") => Measure::new("memory", "B"),
-        Some(unit) if Unit::parse(unit).base().ends_with("/s") => return Measure::of_unit(unit),
+        Some(unit) if is_rate(Unit::parse(unit).base()) => return Measure::of_unit(unit),
         Some("unit") => Measure::of_unit(""),
         Some(unit) => Measure::of_unit(unit),
         None if method.starts_with("track") => Measure::of_unit(""),

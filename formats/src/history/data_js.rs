@@ -79,7 +79,7 @@ fn add(bench: &Bench, tool: &str, run: usize, line: u32, sheet: &mut Sheet) -> R
     let measure = match tool {
         "pytest" | "benchmarkjs" | "customBiggerIsBetter" => Measure::of_unit(unit).better(Direction::Higher),
         // A suite has one direction for the action, but a rate is never better when lower.
-        _ if Unit::parse(unit).base().ends_with("/s") => Measure::of_unit(unit),
+        _ if benchsweep_model::is_rate(Unit::parse(unit).base()) => Measure::of_unit(unit),
         _ => Measure::of_unit(unit).better(Direction::Lower),
     };
     sheet.tell_apart(&mut entry);

@@ -9,13 +9,18 @@ use std::path::PathBuf;
 
 use benchsweep_model::{
     Direction, Hardware, Machine, Measurement, Metric, Outcome, Params, RunKind, SeriesKey, Unit, Work, excerpt,
+    is_rate,
 };
 pub(crate) use entry::{Entry, Measure, no_value};
 use jiff::Timestamp;
 
 use crate::{Options, Problem};
 
-const LONGEST_NAME: usize = 4096;
+pub(crate) const LONGEST_NAME: usize = 4096;
+/// These three keep an import within a few GiB of memory, however small the file that unpacks to them.
+pub(crate) const MOST_ROWS: usize = 50_000_000;
+const MOST_SERIES: usize = 1_000_000;
+const MOST_RUNS: usize = 1_000_000;
 const MOST_WARNINGS: usize = 10;
 
 /// What a file says about a run.
@@ -89,6 +94,7 @@ pub(crate) struct Sheet<'a> {
     key_index: HashMap<SeriesKey, u32>,
     runs: Vec<(Origin, Vec<Row>)>,
     run_index: HashMap<Origin, usize>,
+    rows: usize,
     work: BTreeMap<u32, Work>,
     /// The keys whose repeated rows are samples.
     sampled: HashSet<u32>,
@@ -111,6 +117,7 @@ impl<'a> Sheet<'a> {
             key_index: HashMap::new(),
             runs: Vec::new(),
             run_index: HashMap::new(),
+            rows: 0,
             benchmarks: BTreeSet::new(),
             warnings: BTreeSet::new(),
         }
@@ -150,7 +157,7 @@ impl<'a> Sheet<'a> {
         }));
         let unnamed = match unit.base() {
             "s" => Metric::TIME,
-            rate if rate.ends_with("/s") || rate.ends_with("/sec") => Metric::THROUGHPUT,
+            rate if is_rate(rate) => Metric::THROUGHPUT,
             _ => "value",
         };
         let mut metric = Metric::new(metric.unwrap_or(unnamed), unit.base());
@@ -174,6 +181,15 @@ impl<'a> Sheet<'a> {
     }
 
     pub(crate) fn push(&mut self, run: usize, key: u32, outcome: Outcome, line: u32) -> Result<(), Problem> {
+        self.rows += 1;
+        let counts = [
+            (self.rows, MOST_ROWS, "values"),
+            (self.keys.len(), MOST_SERIES, "series"),
+            (self.runs.len(), MOST_RUNS, "runs"),
+        ];
+        if let Some((_, most, what)) = counts.into_iter().find(|(count, most, _)| count > most) {
+            return Err(Problem::new(format!("it holds more than the limit of {most} {what}"), "split it").at(line));
+        }
         let is_time = || self.keys[key as usize].metric.name == Metric::TIME;
         let cause = match outcome.value() {
             _ if matches!(&outcome, Outcome::Samples(all) if all.iter().any(|it| !it.is_finite())) => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use benchsweep_model::{Direction, Metric, Status, Unit, excerpt};
+use benchsweep_model::{Direction, Metric, Status, Unit, excerpt, is_rate};
 
 use crate::log::pattern;
 use crate::name::Size;
@@ -30,6 +30,7 @@ const KNOWN: [&str; 20] = [
     "_samples",
     "_status",
 ];
+const MOST_COLUMNS: usize = 1000;
 /// Marks a machine's column, where its name alone could be taken for something else.
 pub(super) const MACHINE_MARK: &str = "machine:";
 
@@ -60,7 +61,9 @@ impl Columns {
     pub(super) fn new(headings: &[String], rows: &[Vec<String>], options: &Options) -> Result<Self, Problem> {
         let mut columns = Self { names: headings.iter().map(|it| known_or_written(it)).collect(), ..Self::default() };
         let mut seen = HashSet::new();
-        if let Some(name) = columns.names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+        if headings.iter().filter(|heading| !heading.trim().is_empty()).count() > MOST_COLUMNS {
+            return Err(Problem::new(format!("it has more than {MOST_COLUMNS} columns"), "give each value a row"));
+        } else if let Some(name) = columns.names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
             return Err(Problem::new(format!("two columns are named `{}`", excerpt(name, 40)), "rename or remove one"));
         }
         columns.values = match columns.position("value") {
@@ -97,7 +100,8 @@ impl Columns {
     /// Any other column is a parameter, unless it is unnamed or its name starts with `_`.
     pub(super) fn parameters(&self) -> impl Iterator<Item = (usize, &str)> {
         let names = self.names.iter().map(String::as_str).enumerate();
-        names.filter(|&(index, name)| is_own(name) && self.values.iter().all(|values| values.index != index))
+        let taken: HashSet<usize> = self.values.iter().map(|values| values.index).collect();
+        names.filter(move |(index, name)| is_own(name) && !taken.contains(index))
     }
 
     /// The columns that the user has named.
@@ -196,7 +200,9 @@ impl Columns {
 }
 
 pub(super) fn is_called(heading: &str, name: &str) -> bool {
-    [heading.trim(), with_unit(heading).0].iter().any(|written| written.eq_ignore_ascii_case(name.trim()))
+    [heading.trim(), with_unit(heading).0]
+        .iter()
+        .any(|written| !written.is_empty() && written.eq_ignore_ascii_case(name.trim()))
 }
 
 /// Whether a heading is free to name a parameter or a machine.
@@ -227,14 +233,20 @@ pub(super) fn is_unit(text: &str) -> bool {
     let unit = Unit::parse(text);
     !text.starts_with(|c: char| c.is_ascii_digit())
         && (["s", "B", "Hz"].contains(&unit.base())
-            || unit.base().ends_with("/s")
+            || is_rate(unit.base())
             || Metric::new("", text).direction != Direction::Neither)
 }
 
 pub(super) fn known_or_written(heading: &str) -> String {
     let heading = heading.trim().trim_start_matches('#').trim().trim_matches(['"', '*', '`']);
-    let plain = with_unit(heading).0.to_lowercase().replace([' ', '-'], "_");
-    if KNOWN.contains(&plain.as_str()) { plain } else { heading.to_owned() }
+    let (name, unit) = with_unit(heading);
+    let plain = name.to_lowercase().replace([' ', '-'], "_");
+    // `run_ms` holds times, and not the run's id.
+    if KNOWN.contains(&plain.as_str()) && (plain == "value" || !unit.is_some_and(|unit| is_unit(&unit))) {
+        plain
+    } else {
+        heading.to_owned()
+    }
 }
 
 /// `time (ms)`, `time [ms]` or `time_ms`, as its name and its unit.

@@ -25,11 +25,11 @@ mod with_polars {
     use jiff::Timestamp;
     use polars::prelude::*;
 
+    use crate::sheet::MOST_ROWS;
     use crate::table::columns::Columns;
     use crate::table::rows::Table;
     use crate::{Problem, Sheet, Source};
 
-    const MOST_ROWS: usize = 100_000_000;
     /// The rows that are turned into text at a time.
     const SLICE: usize = 10_000;
 

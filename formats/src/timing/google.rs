@@ -57,8 +57,14 @@ pub(crate) struct Row {
 
 impl Row {
     /// The benchmark, and the statistic of its repetitions if that is what the row holds.
-    fn identity(&self) -> (&str, Option<&str>) {
-        match (&self.run_name, pattern!(r"^(.+)_(mean|median|stddev|cv|BigO|RMS)$").captures(&self.name)) {
+    fn identity(&self, names: &HashSet<&str>) -> (&str, Option<&str>) {
+        // A benchmark's own name may end in `_mean`, but statistics come together.
+        let is_statistic = |found: &regex::Captures| {
+            ["BigO", "RMS"].contains(&&found[2])
+                || ["mean", "stddev"].iter().all(|it| names.contains(&*format!("{}_{it}", &found[1])))
+        };
+        let suffixed = pattern!(r"^(.+)_(mean|median|stddev|cv|BigO|RMS)$").captures(&self.name).filter(is_statistic);
+        match (&self.run_name, suffixed) {
             (Some(name), _) => (name, self.aggregate_name.as_deref().filter(|name| !name.is_empty())),
             (None, Some(found)) => (found.extract::<2>().1[0], Some(found.extract::<2>().1[1])),
             (None, None) => (&self.name, None),
@@ -86,15 +92,22 @@ pub(super) fn hardware(cores: Option<u64>, caches: impl Iterator<Item = (u64, f6
 
 /// Of each benchmark: its repetitions, else their median, else their mean.
 pub(crate) fn add_rows(rows: &[(u32, Row)], run: usize, sheet: &mut Sheet) -> Result<(), Problem> {
-    let given: HashSet<_> = rows.iter().map(|(_, row)| row.identity()).collect();
+    let names: HashSet<&str> = rows.iter().map(|(_, row)| row.name.as_str()).collect();
+    let given: HashSet<_> = rows.iter().map(|(_, row)| row.identity(&names)).collect();
+    // Settings are left out of a name, unless they are what tells two benchmarks apart.
+    let settings =
+        pattern!(r"/(?:(?:real|manual|process)_time\b|(?:iterations|repeats|min_time|min_warmup_time):[0-9.]+)");
+    let mut spellings: BTreeMap<_, HashSet<&str>> = BTreeMap::new();
+    for &(name, _) in &given {
+        spellings.entry(settings.replace_all(name, "")).or_default().insert(name);
+    }
     for (line, row) in rows {
-        let (name, statistic) = row.identity();
+        let (name, statistic) = row.identity(&names);
         let best = [None, Some("median"), Some("mean")].into_iter().find(|&kind| given.contains(&(name, kind)));
         if best == Some(statistic) {
-            let settings = pattern!(
-                r"/(?:(?:real|manual|process)_time\b|(?:iterations|repeats|min_time|min_warmup_time):[0-9.]+)"
-            );
-            let entry = Entry { is_sample: true, ..sheet.entry(run, &settings.replace_all(name, ""), *line) };
+            let bare = settings.replace_all(name, "");
+            let name = if spellings[&bare].len() > 1 { name } else { &bare };
+            let entry = Entry { is_sample: true, ..sheet.entry(run, name, *line) };
             add_row(row, &entry, sheet)?;
         }
     }

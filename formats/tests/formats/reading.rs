@@ -78,3 +78,29 @@ fn a_table_without_a_value_column_is_read_where_it_is_plain_and_else_refused() {
         assert_eq!(read(table).unwrap_err().to_string(), message);
     }
 }
+
+#[test]
+fn a_tables_own_dates_are_no_log_stamps_and_a_heading_with_a_unit_is_no_run() {
+    for table in [
+        "benchmark\ttime_s\tdate\nx\t1.5\t2026-01-31T12:00:00Z\n",
+        "date,benchmark,time_s\n2026-01-31 13:00:00 +0100,x,1.5\n",
+    ] {
+        assert!(shown(&read(table).unwrap()).contains("x |  | time s lower | 1.5000e0"), "{table}");
+    }
+    let both = shown(&read("n,time_ms,run_ms\n1,1.5,2.5\n2,3.5,4.5\n").unwrap());
+    assert!(both.contains("n=2 | run s lower | 4.5000e-3"), "{both}");
+
+    let mut options = Options::default();
+    options.machine_columns = vec!["a".into(), String::new()];
+    let unnamed = benchsweep_formats::import_bytes(b"n,a,\n1,2.5\n", "file".as_ref(), &options, &Nowhere);
+    assert!(unnamed.unwrap_err().to_string().contains("there is no column"));
+}
+
+#[test]
+fn google_benchmarks_that_differ_only_in_a_suffix_or_a_setting_stay_apart() {
+    let names = ["BM_calc_mean", "BM_calc_median", "BM_io", "BM_io/real_time", "BM_net/real_time"];
+    let rows = names.map(|name| format!(r#"{{"name": "{name}", "real_time": 1}}"#)).join(",");
+    let import = read(format!(r#"{{"context": {{}}, "benchmarks": [{rows}]}}"#)).unwrap();
+    let found: Vec<&str> = import.batch.keys.iter().map(|key| key.benchmark.as_str()).collect();
+    assert_eq!(found, ["BM_calc_mean", "BM_calc_median", "BM_io", "BM_io/real_time", "BM_net"]);
+}

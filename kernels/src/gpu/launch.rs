@@ -68,7 +68,8 @@ pub(super) fn run<T: Element + Pod>(job: &Job, gpu: &Gpu) -> Result<GpuTimes, Er
         Kernel::Fma => vec![("chain", spread)],
         Kernel::Fill | Kernel::Copy | Kernel::Sequence => vec![(kernel.name(), spread)],
     };
-    let seconds = time(gpu, if job.is_single { "f32" } else { "f64" }, &dispatches, [&arguments, &a, &b, &out])?;
+    let prelude = if job.is_single { "alias Real = f32;" } else { "enable wgpu_f64; alias Real = f64;" };
+    let seconds = time(gpu, prelude, &dispatches, [&arguments, &a, &b, &out])?;
 
     let start = Instant::now();
     let result: Vec<T> = gpu.download(&out, &staging)?;
@@ -84,7 +85,7 @@ fn resized<T: Element>(matrix: &[T], from: usize, to: usize, columns: usize) -> 
     resized
 }
 
-fn time(gpu: &Gpu, real: &str, dispatches: &[(&str, [usize; 2])], buffers: [&Buffer; 4]) -> Result<f64, Error> {
+fn time(gpu: &Gpu, prelude: &str, dispatches: &[(&str, [usize; 2])], buffers: [&Buffer; 4]) -> Result<f64, Error> {
     let device = &gpu.device;
     let storage = |read_only| BufferBindingType::Storage { read_only };
     let kinds = [BufferBindingType::Uniform, storage(true), storage(true), storage(false)].into_iter().zip(0..);
@@ -111,7 +112,7 @@ fn time(gpu: &Gpu, real: &str, dispatches: &[(&str, [usize; 2])], buffers: [&Buf
         bind_group_layouts: &[Some(&slots)],
         ..Default::default()
     });
-    let source = wgpu::ShaderSource::Wgsl(format!("alias Real = {real};\n{}", include_str!("kernels.wgsl")).into());
+    let source = wgpu::ShaderSource::Wgsl(format!("{prelude}\n{}", include_str!("kernels.wgsl")).into());
     let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let pipeline = |&(entry, groups): &(&str, [usize; 2])| {
         let described = wgpu::ComputePipelineDescriptor {

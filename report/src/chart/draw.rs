@@ -118,13 +118,7 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<'_, B> {
         self.path(points, pen::colour(pen).mix(opacity), width, dashes)
     }
 
-    pub(super) fn path(
-        &self,
-        points: Vec<Pixel>,
-        colour: RGBAColor,
-        width: i32,
-        dashes: Option<[i32; 2]>,
-    ) -> Drawn<()> {
+    fn path(&self, points: Vec<Pixel>, colour: RGBAColor, width: i32, dashes: Option<[i32; 2]>) -> Drawn<()> {
         let style = colour.stroke_width((width * self.zoom) as u32);
         match dashes {
             Some([dash, gap]) => self.area.draw(&plotters::element::DashedPathElement::new(

@@ -63,7 +63,7 @@ pub(crate) fn chart(studio: &Studio, timeline: &Timeline) -> Option<Chart> {
     })
 }
 
-pub(super) fn middle(steps: &Range<usize>) -> f64 {
+fn middle(steps: &Range<usize>) -> f64 {
     (steps.start + steps.end - 1) as f64 / 2.0
 }
 
@@ -134,8 +134,6 @@ fn marks(studio: &Studio, timeline: &Timeline, steps: &Range<usize>) -> Vec<Mark
 
 /// Whether a compiler, a driver or the benchmark's definition differs from the step before.
 fn is_new_setting(timeline: &Timeline, step: usize) -> bool {
-    let setting = |step: usize| {
-        (&timeline.runs[step].environment.facts, timeline.runs[step].definitions.get(timeline.curve.benchmark))
-    };
+    let setting = |step: usize| timeline.runs[step].setting(timeline.curve.benchmark);
     step > 0 && setting(step - 1) != setting(step)
 }

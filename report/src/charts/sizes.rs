@@ -97,7 +97,8 @@ impl<'a> Sizes<'a> {
         let others = self.machines().into_iter().filter(|other| other.curve.machine != base.curve.machine);
         let lines =
             others.map(|other| Line { points: self.gains(other, base), band: Vec::new(), ..self.line(other, "") });
-        let is_timing = self.panel.first().metric.unit == "s" || self.panel.first().metric.unit.ends_with("/s");
+        let is_timing =
+            self.panel.first().metric.unit == "s" || benchsweep_model::is_rate(&self.panel.first().metric.unit);
         let title = format!("{} over {}", if is_timing { "speed-up" } else { "gain" }, base.label());
         self.chart(title, Scale::Ratio, lines.collect())
     }

@@ -35,7 +35,10 @@ pub(crate) fn page(site: &Site, benchmark: &Benchmark, change: &Change) -> File 
     };
     let mut others: Vec<&Change> = site.changes.iter().filter(is_alongside).collect();
     // What compilers say of the same code is the likeliest cause.
-    others.sort_by_key(|other| super::code::bare_name(&other.benchmark) != super::code::bare_name(&change.benchmark));
+    let code = site.code.get(&super::code::bare_name(&change.benchmark)).map_or(&[][..], Vec::as_slice);
+    others.sort_by_cached_key(|other| {
+        other.benchmark != change.benchmark && code.iter().all(|it| it.benchmark != other.benchmark)
+    });
     let body = html! {
         p.kicker { (Tone::of(change).pill(&standing(change))) " " code { (change.id) } }
         h1.sentence { (sentence(site, change)) }
@@ -105,6 +108,9 @@ fn regions(change: &Change) -> Markup {
 
 fn commits(site: &Site, change: &Change) -> Markup {
     let suspects = &site.history.line()[change.places[0] + 1..=change.places[1]];
+    if suspects.is_empty() {
+        return html! { p { "It came between two runs of " (super::commit_link(site, &change.commit)) "." } };
+    }
     html! {
         p {
             @match (change.kind, suspects.len()) {

@@ -1,4 +1,4 @@
-//! The frame that `assets/explorer.js` fills. It is the one page that needs a script.
+//! The frame that `assets/explorer-*.js` fills. It is the one page that needs a script.
 
 use maud::html;
 

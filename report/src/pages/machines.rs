@@ -71,7 +71,7 @@ fn section(site: &Site, health: &Health) -> Markup {
                     dt { "runs" } dd { (runs.clone().count()) }
                     @for (name, fact) in &last.environment.facts {
                         // A variable's value may hold anything, so only versions are published.
-                        dt { (public(name)) } dd { @if name.starts_with(char::is_lowercase) { (public_output(fact)) } @else { "set" } }
+                        dt { (public(name)) } dd { @if benchsweep_model::Environment::is_public(name) { (public_output(fact)) } @else { "set" } }
                     }
                     @if !last.note.is_empty() { dt { "note" } dd { (public(&last.note)) } }
                 }

@@ -10,6 +10,7 @@ const LABEL: &str = "benchmarks";
 pub(super) fn file(site: &Site) -> File {
     let (words, colour) = match site.changes.iter().filter(|change| change.fails_gate()).count() {
         _ if site.measured.is_empty() => ("no results".to_owned(), "#646c76"),
+        0 if site.measured.len() < 2 => ("no history".to_owned(), "#646c76"),
         0 if site.setting.obstacles.is_empty() => ("no regressions".to_owned(), "#00795a"),
         0 => ("incomplete".to_owned(), "#8a6100"),
         count => (counted(count, "regression"), "#b03a00"),

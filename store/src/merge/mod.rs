@@ -74,11 +74,7 @@ fn merge(own: &Connection, other: &Connection, wanted: impl Fn(&Series) -> bool)
             continue;
         }
         check_names([&run.id, &run.machine.name, &run.machine.hardware].into_iter().chain(&run.commit))?;
-        let known = import::known_run(own, &run)?;
-        let (id, machine) = match known {
-            Some(ids) => ids,
-            None => (catalog::add_run(own, &run)?, catalog::machine_id(own, &run.machine)?),
-        };
+        let (id, machine, is_new) = import::find_or_add_run(own, &run)?;
         let stored: HashMap<i64, Stored> = rows::of_run(own, id)?.into_iter().map(|row| (row.series, row)).collect();
         for row in offered {
             let described = &series[&row.series];
@@ -91,15 +87,11 @@ fn merge(own: &Connection, other: &Connection, wanted: impl Fn(&Series) -> bool)
                 rows::write(own, measurement_id(id, own_series), &row.outcome, row.unfinished)?;
             }
         }
-        added.runs += usize::from(known.is_none());
+        added.runs += usize::from(is_new);
         merge_run(own, id, &run)?;
     }
-    let mut axes = other.prepare("SELECT name, axis FROM benchmark WHERE axis IS NOT NULL").map_err(of_guest)?;
-    for axis in axes.query_map([], |row| <(String, String)>::try_from(row)).map_err(of_guest)? {
-        own.execute(
-            "UPDATE benchmark SET axis = min(coalesce(axis, ?2), ?2) WHERE name = ?1",
-            axis.map_err(of_guest)?,
-        )?;
+    for axis in catalog::axes(other).map_err(of_guest)? {
+        own.execute("UPDATE benchmark SET axis = min(coalesce(axis, ?2), ?2) WHERE name = ?1", axis)?;
     }
     Ok(added)
 }

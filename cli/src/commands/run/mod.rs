@@ -1,5 +1,6 @@
 mod remote;
 mod results;
+mod worker;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use benchsweep_analysis::{Change, State, Verdict};
 use benchsweep_model::counted;
 use benchsweep_runner::Setting;
+use benchsweep_store::Store;
 use miette::Result;
 use results::{points_table, runs_table, to_json};
 use serde_json::json;
@@ -20,7 +22,8 @@ use crate::ui::{self, Format, Table};
 use crate::workflows::backfill::{self, Limits};
 use crate::workflows::bisect::Bisect;
 use crate::workflows::judge::Case;
-use crate::workflows::plan::{Shard, Suite, Target};
+use crate::workflows::plan::{Part, Suite, Target};
+use crate::workflows::recorder::Swept;
 use crate::workflows::workshop::Workshop;
 
 /// Measure the working tree, or other commits, and store the results
@@ -51,7 +54,7 @@ pub(crate) struct Args {
     on: Vec<String>,
     /// Measure only every Nth benchmark, from the Ith on
     #[arg(long, value_name = "I/N")]
-    shard: Option<Shard>,
+    shard: Option<Part>,
     /// As a worker: store nothing here, and write a shard to this file as results come; - is standard output
     #[arg(long, hide = true, value_name = "FILE")]
     echo: Option<PathBuf>,
@@ -76,12 +79,9 @@ impl Args {
         }
         let (suite, targets) = (self.suite(project)?, Target::all(project, &self.revisions)?);
         let store = project.create_store()?;
-        if self.is_spare(&suite) {
-            return Ok(Ending::Fine);
-        }
         backfill::introduce(project, &suite.config, &store, &targets)?;
         let workshop = Workshop::open(project, &suite)?;
-        let (runs, ending) = backfill::measure(&workshop, &store, &targets, self.limits())?;
+        let (runs, ending) = self.measure(&workshop, &store, &targets)?;
         let mut findings = Vec::new();
         if self.bisect {
             let is_in_range = |change: &&Change| targets.iter().any(|target| target.commit.id == change.commit);
@@ -126,15 +126,16 @@ impl Args {
     }
 
     fn suite(&self, project: &Project) -> Result<Suite> {
-        Suite::load_shard(project, &self.set, self.shard)
+        Suite::load_part(project, &self.set, self.shard)
     }
 
-    /// A shard may get no benchmark that can run here, while the others do.
-    fn is_spare(&self, suite: &Suite) -> bool {
-        self.shard
-            .filter(|_| suite.rigs.is_empty())
-            .inspect(|_| ui::note("this shard has nothing to measure"))
-            .is_some()
+    fn measure(&self, workshop: &Workshop, store: &Store, targets: &[Target]) -> Result<(Vec<Swept>, Ending)> {
+        // One part may get no benchmark that can run here, while the others do.
+        if self.shard.is_some() && workshop.suite.rigs.is_empty() {
+            ui::note("this shard has nothing to measure");
+            return Ok((Vec::new(), Ending::Fine));
+        }
+        backfill::measure(workshop, store, targets, self.limits())
     }
 
     fn limits(&self) -> Limits {
@@ -151,26 +152,27 @@ impl Args {
                 for (sweep, (point, skip)) in
                     job.sweeps.iter().flat_map(|sweep| sweep.points().map(move |point| (sweep, point)))
                 {
-                    points.entry((&sweep.benchmark().name, &point.params)).or_insert_with(|| {
-                        (&job.rig.machine.name, sweep.benchmark().command_line(point), skip.map(String::from))
-                    });
+                    points
+                        .entry((&sweep.benchmark().name, &job.rig.machine.name, &point.params))
+                        .or_insert_with(|| (sweep.benchmark().command_line(point), skip.map(String::from)));
                 }
             }
         }
         if self.format == Format::Json {
             let commits = plan.iter().map(|(target, points)| json!({ "commit": target.commit.id, "dirty": target.dirty.is_some(), "points": points }));
-            let points = points.iter().map(|((benchmark, params), (machine, command, skip))| {
+            let points = points.iter().map(|((benchmark, machine, params), (command, skip))| {
                 json!({ "benchmark": benchmark, "params": params, "machine": machine, "command": command, "skip": skip })
             });
             ui::print_json(json!({ "commits": commits.collect::<Vec<_>>(), "points": points.collect::<Vec<_>>() }))?;
         } else {
             suite.rigs.iter().for_each(|rig| ui::note(format!("machine: {}", rig.machine.name)));
             let commits = plan.iter().map(|(target, points)| [target.label(), counted(*points, "point")]);
-            let points = points.into_iter().map(|((benchmark, params), (_, command, skip))| {
-                [benchmark.clone(), params.label(), command, skip.unwrap_or_default()]
+            let points = points.into_iter().map(|((benchmark, machine, params), (command, skip))| {
+                let machine = if suite.rigs.len() > 1 { machine.clone() } else { String::new() };
+                [benchmark.clone(), machine, params.label(), command, skip.unwrap_or_default()]
             });
             let tables = [
-                Table::new(["benchmark", "point", "runs", "skipped"], points),
+                Table::new(["benchmark", "machine", "point", "runs", "skipped"], points),
                 Table::new(["commit", "to measure"], commits),
             ];
             ui::print(tables.map(|table| table.render(self.format)).join("\n"))?;

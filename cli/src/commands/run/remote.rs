@@ -1,11 +1,6 @@
-//! `run --on`, and `run` as it goes on a worker.
-
-use std::fs::File;
-use std::io::Write;
-use std::path::Path;
+//! `run --on`: what the workers are asked, and what is shown of their answers.
 
 use benchsweep_model::short_id;
-use benchsweep_store::{Guest, Store};
 use miette::{Result, miette};
 use serde_json::json;
 
@@ -14,9 +9,8 @@ use crate::Ending;
 use crate::project::Project;
 use crate::ui::{self, Format, Table};
 use crate::workflows::backfill;
-use crate::workflows::fleet::{self, Farewell, Order, Outcome};
+use crate::workflows::fleet::{self, Order, Outcome};
 use crate::workflows::plan::{Suite, Target};
-use crate::workflows::workshop::{Interrupted, Workshop};
 
 impl Args {
     pub(super) fn send_out(&self, project: &Project) -> Result<Ending> {
@@ -85,30 +79,5 @@ impl Args {
             Table::new(["worker", "commit", "machine", "run", "measurements", "failed", "skipped"], rows)
                 .render(self.format),
         )
-    }
-
-    pub(super) fn work(&self, project: &Project, echo: &Path) -> Result<Ending> {
-        let open = || -> Result<Box<dyn Write + Send>> {
-            let file = || File::options().create(true).append(true).open(echo).map_err(ui::failed_at(echo));
-            Ok(if echo == "-" { Box::new(std::io::stdout()) } else { Box::new(file()?) })
-        };
-        let measure = || {
-            let (suite, targets) = (self.suite(project)?, Target::all(project, &self.revisions)?);
-            let mut store = Store::in_memory(Path::new("the connection"))?;
-            store.merge(self.known.iter().map(|path| Guest::open(path)), |_| true)?;
-            store.echo_to(open()?)?;
-            if self.is_spare(&suite) {
-                return Ok(Ending::Fine);
-            }
-            backfill::measure(&Workshop::open(project, &suite)?, &store, &targets, self.limits())
-                .map(|(_, ending)| ending)
-        };
-        let ending: Result<Ending> = measure();
-        // Without a last line, the caller knows that the work was cut off.
-        if !ending.as_ref().is_err_and(|error| error.is::<Interrupted>()) {
-            let farewell = json!(Farewell { is_fine: ending.as_ref().is_ok_and(|ending| *ending == Ending::Fine) });
-            writeln!(open()?, "{farewell}").map_err(ui::failed_at(echo))?;
-        }
-        ending
     }
 }

@@ -17,7 +17,7 @@ use miette::{Result, miette};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Target;
-use super::workshop::Interrupted;
+use super::workshop::{Interrupted, listen};
 use crate::project::Project;
 use crate::ui;
 
@@ -68,7 +68,8 @@ impl Post<'_> {
     /// Passes on a whole line of a task's shard. Returns its verdict, if this is the last.
     fn line(&self, task: usize, line: &[u8]) -> Option<bool> {
         let farewell = serde_json::from_slice::<Farewell>(line).ok();
-        if farewell.is_none() && line.ends_with(b"\n") {
+        // A logout script may print something last.
+        if farewell.is_none() && line.starts_with(b"{\"") && line.ends_with(b"}\n") {
             self.send(Event::Line(task, line.to_vec()));
         }
         farewell.map(|farewell| farewell.is_fine)
@@ -92,6 +93,7 @@ pub(crate) struct Outcome {
 impl Outcome {
     /// A shard that cannot be read is this worker's fault. A store that cannot be written ends it all.
     fn merge(&mut self, store: &Store) -> Result<()> {
+        let mut refusals = Vec::new();
         for (shard, has_grown) in self.shards.values_mut().filter(|(_, has_grown)| *has_grown) {
             *has_grown = false;
             let merged = Guest::from_shard(Path::new(&self.name), &shard[..]).and_then(|guest| {
@@ -103,11 +105,19 @@ impl Outcome {
                     self.runs.retain(|(known, _)| runs.iter().all(|(run, _)| run.id != known.id));
                     self.runs.extend(runs);
                 }
-                Err(error) if error.is_guests() => self.faults.push(format!("its results were refused: {error}")),
+                Err(error) if error.is_guests() => refusals.push(format!("its results were refused: {error}")),
                 Err(error) => return Err(error.into()),
             }
         }
+        refusals.into_iter().for_each(|refusal| self.fault(refusal));
         Ok(())
+    }
+
+    fn fault(&mut self, fault: String) {
+        if !self.faults.contains(&fault) {
+            ui::note(format!("error: {}: {fault}", self.name));
+            self.faults.push(fault);
+        }
     }
 }
 
@@ -162,7 +172,7 @@ pub(crate) fn run(
     order: &Order,
     benchmarks: usize,
 ) -> Result<Vec<Outcome>> {
-    let interrupt = Interrupt::listen().map_err(|error| miette!("cannot listen for signals: {error}"))?;
+    let interrupt = listen()?;
     let (root, config) = (project.require_repo()?.root(), project.config_path());
     let has_jobs = workers.iter().any(|worker| matches!(worker.route, Some(Route::Slurm { .. })));
     let shared = has_jobs.then(|| project.own_folder()).transpose()?.unwrap_or_default();
@@ -195,10 +205,7 @@ pub(crate) fn run(
                     shard.extend(line);
                     *has_grown = true;
                 }
-                Ok((worker, Event::Fault(fault))) => {
-                    ui::note(format!("error: {}: {fault}", outcomes[worker].name));
-                    outcomes[worker].faults.push(fault);
-                }
+                Ok((worker, Event::Fault(fault))) => outcomes[worker].fault(fault),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     return outcomes.iter_mut().try_for_each(|outcome| outcome.merge(store));
@@ -210,8 +217,11 @@ pub(crate) fn run(
             }
         }
     })?;
-    interrupt.signal().map_or(Ok(outcomes), |signal| {
+    if let Some(signal) = interrupt.signal() {
         ui::note("cancelled: what the workers had finished is stored, and --missing resumes");
-        Err(Interrupted(signal).into())
-    })
+        return Err(Interrupted(signal).into());
+    }
+    let idle = outcomes.iter_mut().filter(|it| it.runs.is_empty() && it.faults.is_empty() && order.known.is_none());
+    idle.for_each(|outcome| outcome.fault("nothing was measured: no benchmark can run there".to_owned()));
+    Ok(outcomes)
 }

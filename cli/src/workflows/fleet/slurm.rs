@@ -1,4 +1,4 @@
-//! A job array of `run --shard I/N`. The nodes share this file system, so each task's shard and log are files.
+//! A job array of `run --shard I/N`. The nodes share this file system, so each task's results and log are files.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
@@ -15,6 +15,12 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// How long the controller may fail to answer.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// How late a network file system may show what a task wrote last.
+const FILE_DELAY: Duration = Duration::from_secs(60);
+
+/// A task adds this to its results however benchsweep has ended, which spares that wait.
+const LAST_LINE: &str = "over";
+
 pub(super) struct Array<'a> {
     pub(super) worker: &'a Worker,
     pub(super) options: &'a [String],
@@ -29,6 +35,7 @@ struct Tail {
     path: PathBuf,
     reader: Option<BufReader<File>>,
     partial: Vec<u8>,
+    is_over: bool,
 }
 
 impl Tail {
@@ -39,6 +46,7 @@ impl Tail {
         while self.reader.as_mut().is_some_and(|it| it.read_until(b'\n', &mut self.partial).is_ok())
             && self.partial.ends_with(b"\n")
         {
+            self.is_over |= self.partial.trim_ascii_end().ends_with(LAST_LINE.as_bytes());
             lines.push(std::mem::take(&mut self.partial));
         }
         lines
@@ -107,10 +115,11 @@ impl Array<'_> {
             words.push(format!("--known={}", text(&folder.join("known"))?));
         }
         let command = shell_words::join(words.iter().chain(&self.order.flags).chain(&self.order.commits));
-        // Each task has checkouts of its own, or they would wait for one another's.
+        // Each task has checkouts of its own, on its node, or they would wait for one another's.
         Ok(format!(
-            "#!/bin/sh\nown={}/$SLURM_ARRAY_TASK_ID\nexport BENCHSWEEP_CACHE=\"$own.cache\"\n\
-             exec {command} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --echo \"$own.shard\"\n",
+            "#!/bin/sh\nown={}/$SLURM_ARRAY_TASK_ID\nBENCHSWEEP_CACHE=$(mktemp -d)\nexport BENCHSWEEP_CACHE\ntrap : TERM\n\
+             {command} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --echo \"$own.shard\"\n\
+             status=$?\necho {LAST_LINE} >> \"$own.shard\"\nrm -rf \"$BENCHSWEEP_CACHE\"\nexit $status\n",
             shell_words::quote(&text(folder)?),
             self.tasks
         ))
@@ -122,23 +131,25 @@ impl Array<'_> {
             path: folder.join(format!("{task}.{kind}")),
             reader: None,
             partial: Vec::new(),
+            is_over: false,
         };
         let mut tails: Vec<[Tail; 2]> = (1..=self.tasks).map(|task| [tail(task, "shard"), tail(task, "log")]).collect();
         let (mut verdicts, start) = (vec![None; self.tasks], Instant::now());
-        let (mut asked, mut answered, mut cancelled) = (start, start, None::<Instant>);
+        let (mut asked, mut answered, mut cancelled, mut left) = (start, start, None::<Instant>, None::<Instant>);
         loop {
             if post.is_interrupted() && cancelled.is_none() {
                 slurm("scancel", &[job]).err().into_iter().for_each(|error| post.send(Event::Note(error)));
                 cancelled = Some(Instant::now());
             }
-            let mut has_left = cancelled.is_some_and(|since| since.elapsed() > GRACE);
-            if asked.elapsed() >= (cancelled.unwrap_or(start).elapsed() / 10).min(LONGEST_PAUSE) {
+            let mut has_left = left.is_some() || cancelled.is_some_and(|since| since.elapsed() > GRACE);
+            if !has_left && asked.elapsed() >= (cancelled.unwrap_or(start).elapsed() / 10).min(LONGEST_PAUSE) {
                 asked = Instant::now();
                 match slurm("squeue", &["--noheader", "--format=%i", "--jobs", job]) {
-                    Ok(tasks) => (has_left, answered) = (has_left || tasks.is_empty(), asked),
+                    Ok(tasks) => (has_left, answered) = (tasks.is_empty(), asked),
                     Err(error) if error.contains("Invalid job id") => has_left = true,
                     Err(error) if answered.elapsed() > PATIENCE => {
-                        return Err(format!("job {job} cannot be followed: {error}"));
+                        slurm("scancel", &[job]).ok();
+                        return Err(format!("job {job} cannot be followed, and is given up: {error}"));
                     }
                     Err(_) => {}
                 }
@@ -152,7 +163,8 @@ impl Array<'_> {
                     .map(|line| format!("[{}] {}", task + 1, String::from_utf8_lossy(&line).trim_end()));
                 notes.for_each(|note| post.send(Event::Note(note)));
             }
-            if has_left {
+            let is_all_read = tails.iter().all(|[shard, _]| shard.is_over) || cancelled.is_some();
+            if has_left && (is_all_read || left.get_or_insert_with(Instant::now).elapsed() > FILE_DELAY) {
                 return Ok(verdicts);
             }
             std::thread::sleep(Duration::from_millis(200));

@@ -36,7 +36,7 @@ fn sshd(project: &Sandbox) -> Daemon {
 fn worker(project: &Sandbox, name: &str, host: &str) -> String {
     let (home, binary) = (project.at(name).folder, env!("CARGO_BIN_EXE_benchsweep"));
     let home = home.display();
-    let script = format!("echo Welcome; WHO={name} HOME={home} BENCHSWEEP_LOCK={home}/turn exec {binary} \"$@\"");
+    let script = format!("echo Welcome; WHO={name} HOME={home} BENCHSWEEP_LOCK={home}/turn {binary} \"$@\"; echo Bye");
     project.install(name, &script);
     entry(project, name, host)
 }

@@ -44,6 +44,17 @@ fn three_nights_on_two_machines_publish_the_second_nights_regression() {
 }
 
 #[test]
+fn a_shard_that_cannot_be_read_fails_the_job_once_the_others_are_published() {
+    let origin = origin("github");
+    let workflow = load(&origin, ".github/workflows/benchsweep-nightly.yml");
+    Runner::run(&origin, &workflow["jobs"]["measure"], &[("matrix.machine", "linux")]);
+    origin.write("../artifacts/shard-new/new.jsonl", "{\"benchsweep\":99}\n");
+    let failures = Runner::run(&origin, &workflow["jobs"]["publish"], &[]).failures;
+    assert_eq!(failures.iter().map(|(step, _)| step).collect::<Vec<_>>(), ["See that every shard was taken"]);
+    has(&origin.read("../pages/index.html"), &["linux"]);
+}
+
+#[test]
 fn a_pull_request_gets_a_summary_and_one_comment_however_often_it_runs() {
     let origin = origin("github");
     origin.install(

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::{Cell, Encoding, blank, named, open, pairs, text};
 use crate::table::columns::{MACHINE_MARK, is_plain_heading};
 
-/// A commit's date, and whether its tree was dirty.
+/// A commit, its date, and whether its tree was dirty.
 type Tree = (Option<String>, Option<Timestamp>, bool);
 /// A machine's number, and its value or the lack of one.
 type Reading = (usize, Result<f64, Status>);

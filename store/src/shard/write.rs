@@ -1,0 +1,75 @@
+//! Writing a shard: of what is stored, or of each result as it comes.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use benchsweep_model::{Commit, Measurement, Run, RunStatus, Series};
+
+use super::{FORMAT, Line};
+use crate::{Error, Store, catalog};
+
+/// Where a store tells what it is given.
+pub(crate) type Echo = Option<RefCell<Box<dyn Write + Send>>>;
+
+impl Store {
+    /// From now on, each run and finished measurement also goes to `out`, as a shard.
+    pub fn echo_to(&mut self, out: impl Write + Send + 'static) -> Result<(), Error> {
+        self.echo = Some(RefCell::new(Box::new(out)));
+        self.tell(|| [Line::Benchsweep(FORMAT)])
+    }
+
+    pub(crate) fn tell<L: IntoIterator<Item = Line>>(&self, lines: impl FnOnce() -> L) -> Result<(), Error> {
+        let Some(mut out) = self.echo.as_ref().map(RefCell::borrow_mut) else { return Ok(()) };
+        let told = lines().into_iter().try_for_each(|line| line.write(&mut **out)).and_then(|()| out.flush());
+        told.map_err(|error| Error::new(&self.path, error.into()))
+    }
+
+    /// Writes the chosen runs with their own commits, and the branch's tip. The outer error is the store's.
+    pub fn write_shard(
+        &self,
+        mut out: impl Write,
+        run_wanted: impl Fn(&Run) -> bool,
+        series_wanted: impl Fn(&Series) -> bool,
+    ) -> Result<io::Result<()>, Error> {
+        let (lineage, axes) = (self.lineage(None)?, self.reading(|connection| Ok(catalog::axes(connection)?))?);
+        let mut told = HashSet::new();
+        let mut commit = |id: &String| {
+            let Commit { id, parents, date, subject, tags, .. } =
+                lineage.get(id).filter(|_| told.insert(id.clone()))?.clone();
+            Some(Line::Commit { id, parents, date, subject, tags })
+        };
+        let tip = lineage.branch.clone().zip(lineage.tips.last());
+        let head = [Some(Line::Benchsweep(FORMAT)), tip.as_ref().and_then(|(_, id)| commit(id))].into_iter().flatten();
+        if let Err(error) = head
+            .chain(tip.map(|(branch, id)| Line::Tip { branch, commit: id.clone() }))
+            .try_for_each(|line| line.write(&mut out))
+        {
+            return Ok(Err(error));
+        }
+        let written = self.scan_stored(&run_wanted, |run, rows| {
+            let rows: Vec<_> = rows.iter().filter(|(series, _)| series_wanted(series)).collect();
+            if rows.is_empty() {
+                return Ok(());
+            }
+            let own = rows.iter().filter_map(|(series, _)| axes.get_key_value(&series.key.benchmark));
+            let start = Line::run(run, &own.map(|(name, axis)| (name.clone(), Some(axis.clone()))).collect());
+            let points = rows.iter().map(|(series, row)| {
+                let mut measurement = Measurement::new(series.key.clone(), row.outcome.clone());
+                (measurement.work, measurement.unfinished) = (series.work.clone(), row.unfinished);
+                Line::point(&run.id, &measurement)
+            });
+            let cancelled = run.status == RunStatus::Cancelled;
+            let end = (cancelled || !run.interrupted).then(|| Line::End { run: run.id.clone(), cancelled });
+            run.commit
+                .as_ref()
+                .and_then(&mut commit)
+                .into_iter()
+                .chain([start])
+                .chain(points)
+                .chain(end)
+                .try_for_each(|line| line.write(&mut out))
+        })?;
+        Ok(written.and_then(|()| out.flush()))
+    }
+}
