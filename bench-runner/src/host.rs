@@ -36,7 +36,7 @@ const TOOLS: [(&str, &str, &[&str]); 12] = [
 pub struct Host {
     brand: String,
     signature: Option<String>,
-    cores: usize,
+    pub(crate) cores: usize,
     memory: u64,
     usable_memory: u64,
     megahertz: u64,

@@ -42,7 +42,10 @@ impl Workspace {
         command.stdout(Stdio::piped());
         // Build tools disagree on which stream errors belong to.
         let mut tail = Tail::default();
-        let exit = self.supervisor.run(&mut command, config.build_timeout, &mut |_, bytes| tail.push(bytes));
+        let exit = self.supervisor.run(&mut command, config.build_timeout, &mut |_, bytes| {
+            tail.push(bytes);
+            true
+        });
         match failure(&exit, &command, config.build_timeout) {
             Some((_, cause)) => Err(tail.explain(&format!("the build {cause}"))),
             None => Ok(()),
@@ -139,6 +142,7 @@ impl Workspace {
             if benchmark.is_tool() {
                 transcript.push(stream, bytes);
             }
+            !lines.is_full() && !transcript.is_full()
         });
         if self.supervisor.is_interrupted() {
             return Ok(Invocation::Cancelled);
@@ -196,6 +200,7 @@ fn failure(exit: &io::Result<Exit>, command: &Command, limit: Duration) -> Optio
         Ok(End::TimedOut) => {
             return Some((Status::Timeout, format!("did not end within {}", quantity(limit.as_secs_f64(), "s"))));
         }
+        Ok(End::Flooded) => crate::output::too_much(),
         Ok(End::Interrupted) => "was interrupted".to_owned(),
         Err(error) => {
             // The reason is published, and the folder is a local path.

@@ -17,6 +17,10 @@ const MOST_METRICS: usize = 1000;
 /// Each metric's samples, or why there are none.
 pub(crate) type Parsed = Result<Vec<(Metric, Vec<f64>)>, (Status, String)>;
 
+pub(crate) fn too_much() -> String {
+    format!("printed more than the limit of {MOST_SAMPLES} samples, {MOST_METRICS} metrics or 256 MiB")
+}
+
 /// The end of a stream.
 #[derive(Default)]
 pub(crate) struct Tail(Vec<u8>);
@@ -50,10 +54,14 @@ impl Transcript {
         kept.extend(&bytes[..bytes.len().min(LONGEST_TRANSCRIPT - kept.len())]);
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        self.out.len().max(self.err.len()) == LONGEST_TRANSCRIPT
+    }
+
     /// The results in standard output, or else in standard error, where ptxas puts them.
     pub(crate) fn read(&self, format: &str, name: &str) -> Result<Vec<Measurement>, String> {
         let read = |bytes: &[u8]| match bytes.len() {
-            LONGEST_TRANSCRIPT => Err("it printed more than the limit of 256 MiB".to_owned()),
+            LONGEST_TRANSCRIPT => Err(too_much()),
             _ => read_results(format, name, Some(bytes), Path::new("")),
         };
         read(&self.out).or_else(|cause| read(&self.err).map_err(|_| cause))
@@ -109,8 +117,11 @@ impl Lines {
             }
             None => self.samples.push((metric, vec![value])),
         }
-        let is_too_much = self.count > MOST_SAMPLES || self.samples.len() > MOST_METRICS;
-        is_too_much.then(|| format!("printed more than the limit of {MOST_SAMPLES} samples or {MOST_METRICS} metrics"))
+        self.is_full().then(too_much)
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.count > MOST_SAMPLES || self.samples.len() > MOST_METRICS
     }
 }
 

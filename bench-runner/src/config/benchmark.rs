@@ -14,6 +14,8 @@ use super::template::{Template, is_name};
 use super::{Format, Program, Setting, grid, judging, program, raw};
 use crate::Gpu;
 
+const LONGEST_NAME: usize = 4096;
+
 /// The placeholder for a fresh folder.
 const OUT: &str = "out";
 
@@ -66,7 +68,7 @@ pub struct Point {
 impl Benchmark {
     pub(super) fn check(raw: raw::Benchmark, build: Option<&str>) -> Result<Self, Problem> {
         let name = raw.name.get_ref().trim().to_owned();
-        if name.is_empty() || name.len() > 4096 {
+        if name.is_empty() || name.len() > LONGEST_NAME {
             return Err(Problem::new(&raw.name, "a name has 1 to 4096 bytes", "give the benchmark a short name"));
         }
         let mut grid = BTreeMap::new();
@@ -166,7 +168,11 @@ impl Benchmark {
         if is_kernel && device == Device::Gpu {
             benchmark.grid.entry("dtype".to_owned()).or_insert_with(|| vec!["f32".to_owned()]);
         }
-        benchmark.points = benchmark.expand().map_err(|flaw| flaw.at(raw.grid.keys().next().unwrap_or(&raw.name)))?;
+        let grid = raw.grid.keys().next().unwrap_or(&raw.name);
+        benchmark.points = benchmark.expand().map_err(|flaw| flaw.at(grid))?;
+        if benchmark.points.iter().any(|point| point.params.to_string().len() > LONGEST_NAME) {
+            return Err(Problem::new(grid, "a point's parameters have up to 4096 bytes", "put long text in a file"));
+        }
         Ok(benchmark)
     }
 

@@ -38,6 +38,8 @@ pub struct Config {
 
 impl Config {
     pub const FILE_NAME: &str = "benchsweep.toml";
+    /// A JSON Schema. It knows each key and its type, and not every rule between them.
+    pub const SCHEMA: &str = include_str!("schema.json");
 
     pub fn load(path: &Path) -> Result<Self, Error> {
         let mut bytes = Vec::new();
@@ -84,5 +86,42 @@ impl Config {
         }
         let build_timeout = raw.build_timeout.map_or(Duration::from_secs(3600), |timeout| timeout.0);
         Ok(Self { branch: raw.branch, build: raw.build, build_timeout, benchmarks, workers, judging })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde_json::Value;
+
+    use super::*;
+
+    /// The parser names the keys that it knows when it meets another.
+    fn keys<T: serde::de::DeserializeOwned>() -> BTreeSet<String> {
+        let message = toml::from_str::<T>("unheard_of = 1").err().unwrap().message().to_owned();
+        message.split('`').skip(3).step_by(2).map(String::from).collect()
+    }
+
+    #[test]
+    fn the_schema_has_the_parsers_keys_formats_and_kernels() {
+        let schema: Value = serde_json::from_str(Config::SCHEMA).unwrap();
+        let part = |name: &str| &schema["definitions"][name];
+        for (object, known) in [
+            (&schema, keys::<raw::Config>()),
+            (part("benchmark"), keys::<raw::Benchmark>()),
+            (part("worker"), keys::<raw::Worker>()),
+            (part("rule"), keys::<raw::Rule>()),
+            (part("rename"), keys::<raw::Renames>()),
+            (part("metric"), keys::<raw::Metric>()),
+        ] {
+            assert_eq!(BTreeSet::from_iter(object["properties"].as_object().unwrap().keys().cloned()), known);
+        }
+        let choices = |key: &str| &part("benchmark")["properties"][key]["enum"];
+        assert_eq!(
+            *choices("format"),
+            Value::from([vec!["wall", "lines"], benchsweep_formats::format_names()].concat())
+        );
+        assert_eq!(*choices("kernel"), Value::from_iter(benchsweep_kernels::Kernel::ALL.iter().map(|it| it.name())));
     }
 }

@@ -110,7 +110,7 @@ impl Gpu {
 }
 
 /// Asked of a child: a driver loaded here would raise the floor of every later child's peak memory.
-fn adapters() -> &'static [Gpu] {
+pub(crate) fn adapters() -> &'static [Gpu] {
     static ADAPTERS: OnceLock<Vec<Gpu>> = OnceLock::new();
     ADAPTERS.get_or_init(|| {
         let listing = std::env::current_exe().ok().and_then(|this| ask(this, &["kernel"])).unwrap_or_default();

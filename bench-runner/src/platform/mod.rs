@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub(crate) use counter::Counter;
 pub(crate) use process::Supervisor;
-pub(crate) use sensors::{busy_cores, cpu_signature, governor, is_on_battery};
+pub(crate) use sensors::{busy_cores, cpu_signature, governor, is_on_battery, read};
 
 /// Whether the user, or a CI system, has asked this process to stop.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +58,12 @@ pub(crate) fn ask(command: &mut Command) -> Option<String> {
     let mut answer = Vec::new();
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut supervisor = Supervisor::new(&Interrupt::default()).ok()?;
-    let exit = supervisor.run(command, Duration::from_secs(120), &mut |_, bytes| answer.extend(bytes)).ok()?;
+    let exit = supervisor
+        .run(command, Duration::from_secs(120), &mut |_, bytes| {
+            answer.extend(bytes);
+            answer.len() < 1 << 20
+        })
+        .ok()?;
     matches!(exit.end, End::Exited(status) if status.success()).then(|| String::from_utf8_lossy(&answer).into_owned())
 }
 
@@ -72,8 +77,13 @@ pub(crate) enum Stream {
 pub(crate) enum End {
     Exited(ExitStatus),
     TimedOut,
+    /// It printed more than its sink would take.
+    Flooded,
     Interrupted,
 }
+
+/// Takes a child's output, and says whether there is room for more.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> bool;
 
 pub(crate) struct Exit {
     pub(crate) end: End,

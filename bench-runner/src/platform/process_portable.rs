@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::tree::Mark;
-use super::{End, Exit, Interrupt, Stream, TICK};
+use super::{End, Exit, Interrupt, Sink, Stream, TICK};
 
 pub(super) fn stop_signals() -> Vec<i32> {
     vec![signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM]
@@ -31,12 +31,7 @@ impl Supervisor {
         self.interrupt.signal().is_some()
     }
 
-    pub(crate) fn run(
-        &mut self,
-        command: &mut Command,
-        limit: Duration,
-        sink: &mut dyn FnMut(Stream, &[u8]),
-    ) -> io::Result<Exit> {
+    pub(crate) fn run(&mut self, command: &mut Command, limit: Duration, sink: Sink) -> io::Result<Exit> {
         let mark = Mark::put_on(command);
         let (events, inbox) = mpsc::sync_channel(16);
         let start = Instant::now();
@@ -48,9 +43,12 @@ impl Supervisor {
 
         let (end, ended) = loop {
             match inbox.recv_timeout(TICK) {
-                Ok(Event::Output(stream, bytes)) => sink(stream, &bytes),
+                Ok(Event::Output(stream, bytes)) if !sink(stream, &bytes) => {
+                    mark.kill_tree(pid);
+                    break (End::Flooded, Instant::now());
+                }
                 Ok(Event::Ended(status, at)) => break (End::Exited(status?), at),
-                Err(_) => {}
+                Ok(Event::Output(..)) | Err(_) => {}
             }
             if self.is_interrupted() || start.elapsed() >= limit {
                 mark.kill_tree(pid);

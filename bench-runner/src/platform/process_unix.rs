@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use signal_hook::SigId;
 
 use super::tree::Mark;
-use super::{End, Exit, Interrupt, Stream, TICK, Usage};
+use super::{End, Exit, Interrupt, Sink, Stream, TICK, Usage};
 
 pub(super) fn stop_signals() -> Vec<i32> {
     // SAFETY: with no new action, sigaction only fills in `current`, for which zeroes are valid.
@@ -45,12 +45,7 @@ impl Supervisor {
         self.interrupt.signal().is_some()
     }
 
-    pub(crate) fn run(
-        &mut self,
-        command: &mut Command,
-        limit: Duration,
-        sink: &mut dyn FnMut(Stream, &[u8]),
-    ) -> io::Result<Exit> {
+    pub(crate) fn run(&mut self, command: &mut Command, limit: Duration, sink: Sink) -> io::Result<Exit> {
         let mark = Mark::put_on(command);
         let start = Instant::now();
         let mut child = command.process_group(0).spawn()?;
@@ -60,11 +55,16 @@ impl Supervisor {
             (Stream::Err, child.stderr.take().map(|pipe| OwnedFd::from(pipe).into())),
         ];
         let (end, usage) = loop {
-            self.pump(&mut pipes, limit.saturating_sub(start.elapsed()).min(TICK), sink);
+            let mut has_room = true;
+            self.pump(&mut pipes, limit.saturating_sub(start.elapsed()).min(TICK), &mut |stream, bytes| {
+                has_room &= sink(stream, bytes)
+            });
             if let Some((status, usage)) = reap(pid)? {
                 break (End::Exited(status), Some(usage));
             } else if self.is_interrupted() {
                 break (End::Interrupted, None);
+            } else if !has_room {
+                break (End::Flooded, None);
             } else if start.elapsed() >= limit {
                 break (End::TimedOut, None);
             }
@@ -81,7 +81,9 @@ impl Supervisor {
         }
         // A pipe holds 1 MiB at most; more than that comes from a process that got away.
         for _ in 0..32 {
-            if pipes.iter().all(|(_, pipe)| pipe.is_none()) || !self.pump(&mut pipes, Duration::ZERO, sink) {
+            if pipes.iter().all(|(_, pipe)| pipe.is_none())
+                || !self.pump(&mut pipes, Duration::ZERO, &mut |stream, bytes| _ = sink(stream, bytes))
+            {
                 break;
             }
         }

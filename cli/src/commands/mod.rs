@@ -7,6 +7,7 @@ mod check;
 mod clean;
 mod compare;
 mod demo;
+mod doctor;
 mod exclude;
 mod export;
 mod import;
@@ -17,6 +18,7 @@ mod merge;
 mod plot;
 mod report;
 mod run;
+mod support;
 mod work;
 
 use miette::Result;
@@ -47,6 +49,9 @@ pub(crate) enum Command {
     Merge(merge::Args),
     List(list::Args),
     Clean(clean::Args),
+    Doctor(doctor::Args),
+    #[command(flatten)]
+    Support(support::Command),
     #[command(hide = true)]
     Kernel(kernel::Args),
     #[command(hide = true)]
@@ -74,6 +79,8 @@ impl Command {
             Self::Export(args) => args.run(&project()?),
             Self::Merge(args) => args.run(&project()?),
             Self::List(args) => args.run(&project()?),
+            Self::Doctor(args) => args.run(&project()?),
+            Self::Support(command) => command.run(),
             Self::Kernel(args) => args.run(),
             Self::Work(args) => args.run(),
         }

@@ -83,7 +83,7 @@ impl<'a> Pairs<'a> {
             // Judging goes over all pairs, so it is done less often as they pile up.
             if self.rounds >= next_look || !has_measured {
                 next_look = self.rounds + 1 + self.rounds / 8;
-                standing = Some(self.standing());
+                standing = Some(self.standing_if_scaled(1.0));
             }
             if !has_measured {
                 return standing;
@@ -131,11 +131,14 @@ impl<'a> Pairs<'a> {
         }
     }
 
-    fn standing(&self) -> Standing {
+    /// As it would be if the new side's values had been so many times what they were.
+    pub(crate) fn standing_if_scaled(&self, factor: f64) -> Standing {
         let mut results = Results::default();
         (results.series, results.axes) =
             (self.series.values().flat_map(BTreeMap::values).cloned().collect(), self.axes.clone());
         results.series.iter_mut().for_each(|series| self.judging.describe(&mut series.key));
+        let readings = results.series.iter_mut().flat_map(|series| &mut series.readings);
+        readings.filter(|reading| reading.run % 2 == 1).for_each(|reading| reading.value *= factor);
         let history = History::new(results, Lineage::default());
         let sources = self
             .series
@@ -234,6 +237,25 @@ mod tests {
                 verdicts.filter(|verdict| matches!(verdict, Verdict::Regression | Verdict::Improvement)).count() <= 1
             );
         }
+    }
+
+    #[test]
+    fn the_smallest_change_that_shows_follows_the_noise() {
+        let config =
+            Config::parse("threshold = 0\n[[benchmark]]\nname = 'b'\ncommand = 'x'\ngrid.n = [1]", Path::new("test"))
+                .unwrap();
+        let smallest = |noise: f64| {
+            let computer =
+                RefCell::new(Computer { random: fastrand::Rng::with_seed(1), noise, load: 0.0, log: Vec::new() });
+            let [mut old, mut new] = [0, 1].map(|side| Scripted { computer: &computer, side, factor: |_| 1.0 });
+            let (benchmark, mut pairs) = (&config.benchmarks[0], Pairs::new(&config.judging));
+            let duel = Duel::new(benchmark, 0.0, |_| true, 1);
+            let mut bouts = [Bout { benchmark, place: Box::new(|_| Some(Machine::new("m", ""))), duel }];
+            pairs.take(&mut bouts, [&mut old, &mut new], Some(Duration::from_secs(1)), |_, _, _| true, |_| {});
+            crate::workflows::doctor::smallest_change(&pairs).unwrap()
+        };
+        assert!((0.002..=0.005).contains(&smallest(0.004)), "{}", smallest(0.004));
+        assert!((0.02..=0.05).contains(&smallest(0.04)), "{}", smallest(0.04));
     }
 
     #[test]

@@ -5,6 +5,7 @@ pub(crate) mod backfill;
 pub(crate) mod bisect;
 pub(crate) mod compare;
 pub(crate) mod demo;
+pub(crate) mod doctor;
 mod duel;
 pub(crate) mod fleet;
 pub(crate) mod import;

@@ -1,17 +1,28 @@
 use crate::sandbox::{Sandbox, has};
 
+/// Without the features it builds in half the time, which also shows that they can be left out.
 #[test]
-#[ignore = "compiles and times real code for a minute: cargo test --release -- --ignored"]
-fn the_demo_measures_its_history_and_writes_a_site() {
+#[ignore = "makes an optimised build, and times real code for a minute"]
+fn the_release_archive_runs_the_demo_outside_the_checkout() {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../.ci/release");
+    let built = std::process::Command::new(script).arg("--no-default-features").output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     let home = std::env::var("HOME").unwrap();
     let rustup = std::env::var("RUSTUP_HOME").unwrap_or(format!("{home}/.rustup"));
-    let outside = Sandbox::new().with("RUSTUP_HOME", &rustup);
-    has(&outside.ok("demo demo").out, &["demo/site/index.html"]);
+    let outside =
+        Sandbox::new().with("RUSTUP_HOME", &rustup).with("ARCHIVE", String::from_utf8_lossy(&built.stdout).trim());
+    let files = outside.shell("tar -xvzf \"$ARCHIVE\" --strip-components=1");
+    has(&files, &["man1/benchsweep.1", "site-functions/_benchsweep", "benchsweep.schema.json", "LICENSE"]);
+    has(&outside.shell("bin/benchsweep demo demo"), &["demo/site/index.html"]);
     let demo = outside.at("project/demo");
     assert_eq!(demo.sql("SELECT count(*) || '' FROM results WHERE benchmark = 'sort' AND status = 'ok'"), ["448"]);
     assert_eq!(demo.sql("SELECT count(*) || '' FROM results WHERE benchmark = 'matmul'"), ["56"]);
     has(
-        &crate::report::site(&demo)["index.html"],
+        &crate::report::checked_site(&demo)
+            .into_iter()
+            .filter(|(name, _)| name.starts_with("b-"))
+            .map(|(_, page)| page)
+            .collect::<String>(),
         &["m3-max (reference)", "The element type is unknown", "time by commit"],
     );
 }

@@ -5,19 +5,30 @@ use std::fs;
 
 use crate::sandbox::{COST, Sandbox, has};
 
-/// Writes the site, checks that every chart is well-formed and every link leads somewhere, and returns its files.
 pub(crate) fn site(project: &Sandbox) -> BTreeMap<String, String> {
     project.ok("report --out site");
+    checked_site(project)
+}
+
+/// The site's files, if every page that can be reached has well-formed charts and links that lead somewhere.
+pub(crate) fn checked_site(project: &Sandbox) -> BTreeMap<String, String> {
     let entries = fs::read_dir(project.folder.join("site")).unwrap().map(Result::unwrap);
     let files: BTreeMap<_, _> = entries
-        .map(|file| (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap()))
+        .map(|file| {
+            (
+                file.file_name().into_string().unwrap(),
+                String::from_utf8_lossy(&fs::read(file.path()).unwrap()).into_owned(),
+            )
+        })
         .collect();
     roxmltree::Document::parse(&files["feed.xml"]).unwrap();
-    for page in files.iter().filter(|(name, _)| !name.ends_with(".js")).map(|(_, page)| page) {
+    let (mut pending, mut seen) = (vec!["index.html"], std::collections::HashSet::new());
+    while let Some(page) = pending.pop().map(|name| &files[name]) {
         for link in [" href=\"", " src=\""].iter().flat_map(|key| page.split(key).skip(1)) {
             let link = link.split(['"', '#']).next().unwrap();
             let is_file = !["", "data:,"].contains(&link) && !link.starts_with("https://forge.example/");
             assert!(!is_file || files.contains_key(link), "broken link {link}");
+            pending.extend(Some(link).filter(|link| is_file && !link.ends_with(".js") && seen.insert(*link)));
         }
         for svg in page.split("<svg").skip(1).map(|rest| format!("<svg{}</svg>", rest.split("</svg>").next().unwrap()))
         {

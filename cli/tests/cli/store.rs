@@ -43,15 +43,60 @@ fn reading_creates_no_store_and_one_at_rest_is_one_file_that_git_ignores() {
 }
 
 #[test]
-fn twelve_writers_on_a_new_store_all_land() {
+fn twelve_writers_on_a_new_store_all_land_and_a_reader_sees_only_whole_imports() {
     let project = Sandbox::new();
-    project.write("table.csv", TABLE);
+    project.write(
+        "table.csv",
+        (1..=50).fold("commit,n,unit,value\n".to_owned(), |table, n| format!("{table}a,{n},s,2\n")),
+    );
     let start =
         |job| project.command(&format!("import table.csv --machine job-{job}")).stdout(Stdio::null()).spawn().unwrap();
-    for mut job in (0..12).map(start).collect::<Vec<_>>() {
-        assert!(job.wait().unwrap().success());
+    let mut jobs: Vec<_> = (0..12).map(start).collect();
+    while jobs.iter_mut().any(|job| job.try_wait().unwrap().is_none()) {
+        let read = project.command("export").output().unwrap();
+        match read.status.success() {
+            true => assert_eq!(String::from_utf8_lossy(&read.stdout).lines().count() % 50, 1),
+            false => has(&String::from_utf8_lossy(&read.stderr), &["there is no store here"]),
+        }
     }
-    assert_eq!(project.list("machines").len(), 12);
+    assert!(jobs.iter_mut().all(|job| job.wait().unwrap().success()));
+    assert_eq!(project.rows().len(), 12 * 50);
+}
+
+#[test]
+fn a_truncated_store_is_called_damaged_and_left_as_it_is() {
+    let project = Sandbox::new();
+    project.import(TABLE);
+    let whole = fs::read(project.folder.join(".benchsweep/results.db")).unwrap();
+    for length in [50, 100, 4096, whole.len() / 2, whole.len() - 4096, whole.len() - 1] {
+        project.write("cut.db", &whole[..length]);
+        for command in ["export --db cut.db", "import table.csv --db cut.db", "merge cut.db"] {
+            has(&project.exits(2, command).err, &["error: cut.db: ", "hint: "]);
+            assert_eq!(fs::read(project.folder.join("cut.db")).unwrap(), whole[..length], "{command} {length}");
+        }
+    }
+}
+
+#[test]
+fn a_read_only_store_can_be_read_and_a_read_only_folder_is_a_clear_error() {
+    let project = Sandbox::new();
+    project.import(TABLE);
+    let table = project.ok("export").out;
+    // Root may write anywhere, until it gives that up.
+    let humble = if project.shell("id -u") == "0" { "setpriv --bounding-set=-dac_override" } else { "" };
+    let run =
+        |args: &str| project.shell(&format!("{humble} {} {args} 2>&1; echo exit $?", env!("CARGO_BIN_EXE_benchsweep")));
+    for locked in [". .benchsweep", ".benchsweep/results.db"] {
+        project.shell(&format!("chmod a-w {locked}"));
+        assert_eq!(run("export"), format!("{table}exit 0"));
+        has(&run("report --out ../site"), &["exit 0"]);
+        for args in ["import table.csv --machine new", "import table.csv --db new.db", "report", "export --out new.csv"]
+        {
+            has(&run(args), &["error: ", "permissions", "exit 2"]);
+        }
+    }
+    project.shell("chmod -R u+w .");
+    assert_eq!(project.ok("export").out, table);
 }
 
 #[test]
@@ -65,11 +110,16 @@ fn a_point_without_samples_takes_about_21_bytes() {
 }
 
 #[test]
-fn a_closed_pipe_ends_an_export_quietly() {
+fn a_closed_pipe_ends_any_command_quietly() {
     let project = Sandbox::new();
     project.import(TABLE);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = project.command("export").stdout(writer).output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(141), Vec::new()));
+    for args in ["export", "export --format shard", "list runs", "changes --format json", "plot b", "completions bash"]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        // Another test's child may hold a copy of this end for a moment.
+        drop(reader);
+        crate::sandbox::eventually(|| std::io::Write::write(&mut &writer, b"\n").is_err());
+        let output = project.command(args).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(141), Vec::new()), "{args}");
+    }
 }

@@ -1,0 +1,126 @@
+//! What scripts rely on. `released/` holds a store and a shard of each format, which never change, and snapshots.
+//! With `UPDATE_EXPECTED=1` the snapshots are rewritten: in their diff, a field may come but never go.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::sandbox::{COST, Sandbox};
+
+fn released(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(name)
+}
+
+#[track_caller]
+fn assert_snapshot(name: &str, found: &str) {
+    if std::env::var_os("UPDATE_EXPECTED").is_some() {
+        std::fs::write(released(name), found).unwrap();
+    }
+    assert_eq!(found, std::fs::read_to_string(released(name)).unwrap(), "{name}");
+}
+
+fn with_store() -> Sandbox {
+    let project = Sandbox::new();
+    project.write(".benchsweep/results.db", std::fs::read(released("format-1.db")).unwrap());
+    project
+}
+
+/// The exit status, and the JSON with the last digits left out, as they differ between maths libraries.
+fn output(project: &Sandbox, args: &str) -> (i32, Value) {
+    fn round(value: &mut Value) {
+        match value {
+            Value::Number(number) if number.is_f64() => {
+                *value = format!("{:.5e}", number.as_f64().unwrap()).parse().unwrap()
+            }
+            Value::Array(items) => items.iter_mut().for_each(round),
+            Value::Object(fields) => fields.values_mut().for_each(round),
+            _ => {}
+        }
+    }
+    let output = project.command(&format!("{args} --format json")).output().unwrap();
+    let mut json = serde_json::from_slice(&output.stdout).unwrap_or(Value::Null);
+    round(&mut json);
+    (output.status.code().unwrap(), json)
+}
+
+#[test]
+fn a_store_and_a_shard_of_format_1_open_whole() {
+    let project = with_store();
+    let shard = std::fs::read_to_string(released("format-1.jsonl")).unwrap();
+    assert_eq!(project.ok("export --format shard").out, shard);
+    assert_snapshot("export.csv", &project.ok("export --samples").out);
+    for file in ["format-1.db", "format-1.jsonl"] {
+        let other = project.at(file);
+        other.write(file, std::fs::read(released(file)).unwrap());
+        other.ok(&format!("merge {file}"));
+        assert_eq!(other.ok("export --format shard").out, shard, "{file}");
+    }
+    let columns = project.sql("SELECT group_concat(name, ' ') FROM pragma_table_info('results')");
+    assert_snapshot("view.txt", &format!("{}\n", columns[0]));
+}
+
+#[test]
+fn what_is_read_from_it_and_the_exit_statuses_are_as_they_were() {
+    let project = with_store();
+    let commands = [
+        "changes",
+        "check",
+        "check --bench steady",
+        "check --bench absent",
+        "compare v1 v2",
+        "compare v2 v1 --bench sort",
+        "compare v1 v1",
+        "compare v1 absent",
+        "compare --machines big small",
+        "list machines",
+        "list benchmarks",
+        "list runs --machine small",
+        "export --bench size --commit v2",
+    ];
+    let transcript = commands.map(|args| {
+        let (status, json) = output(&project, args);
+        format!("$ benchsweep {args}\nexit {status}\n{json:#}\n")
+    });
+    assert_snapshot("reading.txt", &transcript.join("\n"));
+}
+
+/// Their values differ each time, so only their fields and types are kept.
+#[test]
+fn commands_that_write_or_measure_keep_their_fields() {
+    fn fields(path: &str, value: &Value, found: &mut BTreeSet<String>) {
+        let kind = match value {
+            Value::Object(own) => return own.iter().for_each(|(key, it)| fields(&format!("{path}.{key}"), it, found)),
+            Value::Array(items) if !items.is_empty() => {
+                return items.iter().for_each(|it| fields(&format!("{path}[]"), it, found));
+            }
+            Value::Array(_) => "list",
+            Value::String(_) => "text",
+            Value::Number(_) => "number",
+            Value::Bool(_) => "boolean",
+            Value::Null => "null",
+        };
+        found.insert(format!("  {path}: {kind}\n"));
+    }
+    let project = Sandbox::with_config(COST);
+    for cost in ["1", "1", "2"] {
+        project.commit(&[("cost", cost)]);
+    }
+    project.write("table.csv", "commit,n,unit,value\na,1,s,1");
+    project.write("other.db", std::fs::read(released("format-1.db")).unwrap());
+    let commands = [
+        "run --dry-run",
+        "run",
+        "run HEAD~3",
+        "compare HEAD~1 HEAD --live",
+        "bisect HEAD~2..",
+        "import table.csv",
+        "merge other.db",
+    ];
+    let transcript = commands.map(|args| {
+        let ((status, json), mut found) = (output(&project, args), BTreeSet::new());
+        fields("", &json, &mut found);
+        format!("$ benchsweep {args}\nexit {status}\n{}", String::from_iter(found))
+    });
+    assert_snapshot("writing.txt", &transcript.join("\n"));
+}
