@@ -5,6 +5,8 @@
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const field = (/** @type {string} */ name) => /** @type {HTMLInputElement} */ (document.querySelector(`form [name=${name}]`));
+// plotly is the last script, so that the data load while it starts.
+const plotlyStarted = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 const address = () => new URLSearchParams(location.hash.slice(1));
 
 /** @returns {Wish[]} */
@@ -100,6 +102,7 @@ function explore(benchmarks, commits) {
   async function show() {
     const [state, turn, plot] = [address(), ++latestTurn, byId("plot")];
     const choices = (await Promise.all(picks().map(choicesOf))).flat();
+    await plotlyStarted;
     if (turn !== latestTurn) return;
     const view = state.get("view") ?? (commits.length > 1 ? "history" : "sizes");
     const machines = distinct(choices.map(({ curve }) => curve.machine));

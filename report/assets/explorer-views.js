@@ -122,7 +122,8 @@ function draw(plot, traces, commits, { isHistory, logx, logy, relative, zoom }) 
     font: { color: ink, family: "system-ui, sans-serif" },
     legend: { orientation: "h", y: -0.22 },
     showlegend: true,
-    margin: { t: 28, r: 24, b: 40, l: 40 },
+    // Margins that have to grow cost a second drawing.
+    margin: { t: 28, r: 44, b: 124, l: 84 },
     paper_bgcolor: "#0000",
     plot_bgcolor: "#0000",
     modebar: { bgcolor: "#0000", color: ink, activecolor: COLOURS[0] },

@@ -45,7 +45,7 @@ pub(crate) fn page(site: &Site) -> File {
             div #plot {}
             div.scroll #table tabindex="0" role="group" aria-label="Side by side" hidden {}
         }
-        @for script in [links::PLOTLY, links::EXPLORER_SCRIPT, links::DATA_INDEX] { script src=(script) defer {} }
+        @for script in [links::EXPLORER_SCRIPT, links::DATA_INDEX, links::PLOTLY] { script src=(script) defer {} }
     };
     layout(site, links::EXPLORER, "Explorer", body)
 }
