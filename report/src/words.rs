@@ -102,6 +102,7 @@ pub fn tell_crossovers(compared: &Compared) -> Vec<String> {
 /// `+23%`, `-0.4%`
 pub fn percent(ratio: f64) -> String {
     let percent = 100.0 * (ratio - 1.0);
+    let percent = if percent.abs() < 0.05 { 0.0 } else { percent };
     if percent.abs() < 9.95 { format!("{percent:+.1}%") } else { format!("{percent:+.0}%") }
 }
 

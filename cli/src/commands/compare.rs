@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use benchsweep_analysis::{Compared, ComparedPoint, Comparison, Verdict};
-use benchsweep_model::{counted, excerpt, quantity, short_id};
+use benchsweep_model::{Metric, counted, excerpt, quantity, short_id};
 use benchsweep_repo::Range;
 use benchsweep_report::{comparison_page, percent, sketch, tell_compared, tell_crossovers};
 use benchsweep_runner::Setting;
@@ -126,7 +126,11 @@ impl Args {
             document.item(&format!("{:12}", self.word(Verdict::Unchanged)), &counted(count, "other result"))
         });
         let has_table = |compared: &&Compared| {
-            compared.verdict < if comparison.benchmarks.len() <= 3 { Verdict::Added } else { Verdict::Inconclusive }
+            // A peak that has not moved is mostly the floor that hides it, and would push the timings off the screen.
+            let is_filler = is_unchanged(compared) && compared.metric == Metric::PEAK_MEMORY;
+            !is_filler
+                && compared.verdict
+                    < if comparison.benchmarks.len() <= 3 { Verdict::Added } else { Verdict::Inconclusive }
         };
         for compared in comparison.benchmarks.iter().filter(has_table) {
             let title =

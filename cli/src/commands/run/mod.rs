@@ -115,7 +115,7 @@ impl Args {
                 let tables = runs
                     .iter()
                     .filter(|swept| !swept.measurements.is_empty())
-                    .map(points_table)
+                    .map(|swept| points_table(swept, runs.len() > 1))
                     .chain([runs_table(&runs)]);
                 ui::print(tables.map(|table| table.render(format)).collect::<Vec<_>>().join("\n"))?
             }

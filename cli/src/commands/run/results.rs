@@ -42,7 +42,7 @@ pub(super) fn runs_table(runs: &[Swept]) -> Table {
     Table::new(["commit", "machine", "run", "measured", "failed", "skipped"], rows)
 }
 
-pub(super) fn points_table(swept: &Swept) -> Table {
+pub(super) fn points_table(swept: &Swept, names_machine: bool) -> Table {
     let shown = swept
         .measurements
         .values()
@@ -55,6 +55,7 @@ pub(super) fn points_table(swept: &Swept) -> Table {
         let rates = throughputs(&key.metric, work)
             .filter_map(|(amount, unit)| Some(quantity(amount / value.filter(|&time| time > 0.0)?, &unit)));
         [
+            if names_machine { excerpt(&swept.run.machine.name, 40) } else { String::new() },
             excerpt(&key.benchmark, 40),
             excerpt(&key.params.label(), 60),
             key.metric.name.clone(),
@@ -68,5 +69,8 @@ pub(super) fn points_table(swept: &Swept) -> Table {
             excerpt(outcome.reason().lines().next().unwrap_or(""), 80),
         ]
     });
-    Table::new(["benchmark", "point", "metric", "median", "quartiles", "samples", "throughput", "reason"], rows)
+    Table::new(
+        ["machine", "benchmark", "point", "metric", "median", "quartiles", "samples", "throughput", "reason"],
+        rows,
+    )
 }
