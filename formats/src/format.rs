@@ -99,9 +99,9 @@ pub(crate) fn read(bytes: Option<&[u8]>, path: &Path, sheet: &mut Sheet) -> Resu
             _ => None,
         })
     };
-    let head = Log::new(&source.head());
-    let is_logged = log::is_stamped(&source.head());
-    let is_plain = !is_logged && !source.head().contains('\x1b') && !head.text.trim_start().starts_with(['{', '[']);
+    let raw_head = source.head();
+    let (head, is_logged) = (Log::new(&raw_head), log::is_stamped(&raw_head));
+    let is_plain = !is_logged && !raw_head.contains('\x1b') && !head.text.trim_start().starts_with(['{', '[']);
     if let Some((certainty, name, read)) = stream(&source, sheet)
         && (certainty == Certainty::Sure || (is_plain && source.is_huge() && !holds_output(&head, &formats)))
     {

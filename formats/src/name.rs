@@ -1,6 +1,6 @@
 //! Parameters that a tool has packed into a name, and sizes as people write them.
 
-use benchsweep_model::{Params, Value};
+use benchsweep_model::{LONGEST_NAME, Params, Value};
 
 use crate::log::pattern;
 
@@ -52,7 +52,7 @@ pub(crate) fn value(text: &str, kilo: Option<f64>) -> Value {
 /// `sort/1024/order=up` as `sort`, with `n` and `order`. Parts that are only words stay in the name.
 pub(crate) fn split(name: &str, kilo: Option<f64>) -> (String, Params) {
     // It is about to be refused, and taking it apart could take minutes.
-    if name.len() > crate::sheet::LONGEST_NAME {
+    if name.len() > LONGEST_NAME {
         return (name.to_owned(), Params::default());
     }
     let mut parts = name.trim().split('/');

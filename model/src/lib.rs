@@ -27,5 +27,5 @@ pub use params::{Params, Value};
 pub use results::{Absence, Reading, Results, Series, Spread};
 pub use run::{Environment, Run, RunKind, RunStatus};
 pub use summary::{median, quantile};
-pub use text::{counted, excerpt, one_line};
+pub use text::{LONGEST_NAME, counted, excerpt, one_line};
 pub use unit::{Unit, is_rate, quantity};

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// In bytes, for a name or a point's parameters. What one store accepts, another must be able to merge.
+pub const LONGEST_NAME: usize = 4096;
+
 /// Spells out control characters, which would break a table, steer a terminal or void an SVG.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     let unsafe_to_show = |c: char| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use benchsweep_kernels::Job;
-use benchsweep_model::{Metric, Params, Work};
+use benchsweep_model::{LONGEST_NAME, Metric, Params, Work};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,8 +13,6 @@ use super::formula::Formula;
 use super::template::{Template, is_name};
 use super::{Format, Program, Setting, grid, judging, program, raw};
 use crate::Gpu;
-
-const LONGEST_NAME: usize = 4096;
 
 /// The placeholder for a fresh folder.
 const OUT: &str = "out";

@@ -50,9 +50,7 @@ impl Archive<'_> {
     /// A revision of the repository, or a label, tag or hash prefix that the store knows.
     pub(crate) fn revision(&self, project: &Project, name: &str) -> Result<Commit> {
         let label = self.lineage.get(name).cloned();
-        let stored = self.lineage.find(name).or_else(|| {
-            self.lineage.get(self.lineage.tips.last().filter(|_| self.lineage.branch.as_deref() == Some(name))?)
-        });
+        let stored = self.lineage.find(name);
         match (label.or_else(|| project.repo.as_ref()?.find(name)).or(stored.cloned()), &project.repo) {
             (Some(commit), _) => Ok(commit),
             (None, Some(repo)) => Ok(repo.commit(name)?),

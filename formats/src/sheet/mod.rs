@@ -8,15 +8,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use benchsweep_model::{
-    Direction, Hardware, Machine, Measurement, Metric, Outcome, Params, RunKind, SeriesKey, Unit, Work, excerpt,
-    is_rate,
+    Direction, Hardware, LONGEST_NAME, Machine, Measurement, Metric, Outcome, Params, RunKind, SeriesKey, Unit, Work,
+    excerpt, is_rate,
 };
 pub(crate) use entry::{Entry, Measure, no_value};
 use jiff::Timestamp;
 
 use crate::{Options, Problem};
 
-pub(crate) const LONGEST_NAME: usize = 4096;
 /// These three keep an import within a few GiB of memory, however small the file that unpacks to them.
 pub(crate) const MOST_ROWS: usize = 50_000_000;
 const MOST_SERIES: usize = 1_000_000;

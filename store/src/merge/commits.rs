@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use benchsweep_model::{Commit, Lineage};
+use benchsweep_model::{Commit, LONGEST_NAME, Lineage};
 use rusqlite::Connection;
 
-use super::LONGEST_NAME;
 use crate::{Fault, lineage};
 
 pub(super) struct Commits {

@@ -5,7 +5,7 @@ mod commits;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use benchsweep_model::{Metric, Outcome, Run, RunStatus, Series};
+use benchsweep_model::{LONGEST_NAME, Metric, Outcome, Run, RunStatus, Series};
 use commits::Commits;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
@@ -13,8 +13,6 @@ use crate::catalog::{self, Machines};
 use crate::columns::{measurement_id, to_date, to_json};
 use crate::rows::{self, Stored};
 use crate::{Error, Fault, Imported, Store, import};
-
-const LONGEST_NAME: usize = 4096;
 
 /// Another store, open for reading only, whose tables are those that benchsweep makes.
 pub struct Guest(pub(crate) Store);
